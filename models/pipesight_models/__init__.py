@@ -1,0 +1,1 @@
+"""Training, simulation, evaluation and export of the networks."""

@@ -1,0 +1,1 @@
+"""Video analysis: decoding, the three model stages, findings and reports."""
