@@ -1,0 +1,73 @@
+"""Opens a media file, and nothing that it points at, and finds its video track."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from pipesight_services.errors import InputError
+from pipesight_services.video.files import require_content
+
+MAX_SIDE = 4096
+MAX_PIXELS = MAX_SIDE * MAX_SIDE
+MAX_HOURS = 24
+PIXEL_LIMIT = f"the limit of {MAX_PIXELS:,} pixels ({MAX_SIDE}x{MAX_SIDE})"
+
+# Playlists (hls, concat, dash, sdp) and image sequences are left out on purpose.
+_DEMUXERS = "mov,matroska,avi,asf,mpeg,mpegts,flv,mxf,dv,mpegvideo,m4v,h264,hevc"
+_STILL_BRANDS = ("avif", "heic", "heix", "mif1")
+
+
+def open_container(path: Path) -> InputContainer:
+    require_content(path)
+    try:
+        return av.open(
+            f"file:{path}",  # Without the prefix, a colon in the name would select a protocol.
+            container_options={
+                "format_whitelist": _DEMUXERS,
+                "protocol_whitelist": "file",
+                "enable_drefs": "0",
+                # Reads an AVI by its index, so that damage does not shift the times that follow it.
+                "fflags": "+sortdts",
+            },
+            options={"max_pixels": str(MAX_PIXELS)},
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        if _starts_like_mp4(path):
+            raise InputError("an MP4 or MOV file whose index (moov) is missing or damaged") from error
+        raise InputError("not a video in a supported format") from error
+
+
+def find_video(container: InputContainer) -> VideoStream:
+    """Returns the main video track, with its decoder set up."""
+    if container.metadata.get("major_brand") in _STILL_BRANDS:
+        raise InputError("a still image, not a video")
+    tracks = [track for track in container.streams.video if not track.disposition & Disposition.attached_pic]
+    if not tracks:
+        raise InputError("the file has no video track")
+    best = container.streams.best("video")
+    stream = next((track for track in tracks if track is best), tracks[0])
+    decoder = stream.codec_context
+    if decoder is None:
+        raise InputError("the video's codec is not supported")
+    if decoder.width * decoder.height > MAX_PIXELS:
+        raise InputError(f"the picture is over {PIXEL_LIMIT}")
+    # More threads cost more CPU time in all, and report damage late or not at all.
+    decoder.thread_count = 1
+    decoder.options = {"max_pixels": str(MAX_PIXELS)}
+    if decoder.name == "hevc":  # The others flag what they conceal; this one is silent unless it may fail.
+        decoder.options["err_detect"] = "explode"
+    return stream
+
+
+def check_duration(seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise InputError(f"the video is longer than the limit of {MAX_HOURS} hours")
+
+
+def _starts_like_mp4(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(8)[4:] == b"ftyp"

@@ -1,0 +1,99 @@
+"""Turns decoded frames into upright, deinterlaced RGB."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
+
+from pipesight_services.arrays import Array, Image
+
+Size = tuple[int, int]
+"""Width, height."""
+
+_BYTE_PLANE_FORMATS = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv411p")
+
+
+@dataclass(frozen=True)
+class Sample:
+    step: int
+    """The slot [step / rate, (step + 1) / rate), of which this is the first frame."""
+    time: float
+    image: Image
+    frame: VideoFrame
+    display_size: Size | None = None
+    """The frame's size with square pixels and turned upright; None if it is shown as stored."""
+    turns: int = 0
+    """Quarter turns anticlockwise that bring the frame upright."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that is needed, besides its planes, to rebuild a frame."""
+
+    width: int
+    height: int
+    format: str
+    colorspace: int
+    color_range: int
+
+    @classmethod
+    def of(cls, frame: VideoFrame) -> "Layout":
+        return cls(frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range)
+
+    def new_frame(self, height: int | None = None) -> VideoFrame:
+        frame = VideoFrame(self.width, height or self.height, self.format)
+        frame.colorspace, frame.color_range = self.colorspace, self.color_range
+        return frame
+
+
+def planes(frame: VideoFrame) -> list[Array]:
+    """Views of a planar 8-bit frame's planes, without the padding of their rows."""
+    return [
+        np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        for plane in frame.planes
+    ]
+
+
+def turned(size: Size, turns: int) -> Size:
+    return (size[1], size[0]) if turns % 2 else size
+
+
+class Converter:
+    """Keeps its scalers' tables from frame to frame. Not for use by two threads at once."""
+
+    def __init__(self) -> None:
+        self._to_planar = VideoReformatter()
+        self._to_rgb = VideoReformatter()
+
+    def progressive(self, frame: VideoFrame) -> VideoFrame:
+        """The frame itself, or its top field if it is interlaced."""
+        if not frame.interlaced_frame or frame.height < 4:
+            return frame
+        frame = self.planar(frame)
+        field = Layout.of(frame).new_frame(height=frame.height // 2)
+        for target, source in zip(planes(field), planes(frame), strict=True):
+            target[:] = source[::2][: len(target)]
+        return field
+
+    def planar(self, frame: VideoFrame, size: Size | None = None) -> VideoFrame:
+        """The frame as 8-bit YUV planes, untouched if it is that already and no size is asked for."""
+        kept = frame.format.name in _BYTE_PLANE_FORMATS
+        if kept and size is None:
+            return frame
+        width, height = size or (frame.width, frame.height)
+        return self._to_planar.reformat(
+            frame,
+            width,
+            height,
+            None if kept else "yuv422p",
+            dst_colorspace=None if kept else "ITU601",
+            interpolation="AREA",
+            threads=1,
+        )
+
+    def rgb(self, frame: VideoFrame, size: Size, turns: int) -> Image:
+        """Scales and converts in one pass; `size` is that of the result, after turning."""
+        width, height = turned(size, turns)
+        scaled = self._to_rgb.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
+        return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), turns))

@@ -1,0 +1,107 @@
+"""Decodes a video once, and samples it by timestamp."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import av
+
+from pipesight_services.errors import InputError
+from pipesight_services.video.container import (
+    MAX_HOURS,
+    PIXEL_LIMIT,
+    check_duration,
+    find_video,
+    open_container,
+)
+from pipesight_services.video.coverage import Gap
+from pipesight_services.video.info import SIMULATED_TAG, VideoInfo
+from pipesight_services.video.pictures import Converter, Sample, Size, turned
+from pipesight_services.video.promise import Promise, first_timestamp, read_promise
+from pipesight_services.video.timeline import Timeline, slot_of
+
+__all__ = ["IMAGE_SIZE", "Sample", "VideoReader"]
+
+IMAGE_SIZE = (320, 256)
+_MAX_PIXEL_ASPECT = 4.0
+
+
+class VideoReader:
+    """Raises InputError at once for a file that gives no picture. Later losses become `gaps`.
+
+    `info.duration` is the stated one (0 if unknown) until sampling ends, and then the real one, including
+    any end that was cut off. Close the reader only when no other thread is sampling.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._container = open_container(path)
+        try:
+            self._stream = find_video(self._container)
+            promise = read_promise(path, self._stream)
+            duration = self._stated_duration(promise)
+            self._timeline = Timeline(self._container, self._stream, promise)
+            # Only a decoded frame tells of rotation and interlacing.
+            frames = self._timeline.frames()
+            first = next(frames, None)
+            if first is None:
+                cause = "it is damaged" if self._stream.width else f"it is damaged or over {PIXEL_LIMIT}"
+                raise InputError(f"no picture of the video can be decoded: {cause}")
+        except BaseException:
+            self._container.close()
+            raise
+        frame = first[1]
+        self._frames = chain([first], frames)
+        self._first_size = (frame.width, frame.height)
+        self._turns = round(frame.rotation / 90) % 4
+        width, height = self._display_size(frame)
+        tags = {key.lower(): value for key, value in self._container.metadata.items()}
+        self.gaps: list[Gap] = self._timeline.gaps
+        self.info = VideoInfo(
+            duration=duration,
+            width=width,
+            height=height,
+            codec=self._stream.codec_context.codec.canonical_name,
+            frame_rate=self._timeline.frame_rate,
+            interlaced=frame.interlaced_frame,
+            simulated=tags.get("comment") == SIMULATED_TAG,
+        )
+
+    def __enter__(self) -> "VideoReader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._container.close()
+
+    def samples(self, rate: float, size: Size = IMAGE_SIZE) -> Iterator[Sample]:
+        """Yields the first sound frame of each slot of 1 / rate seconds that has one."""
+        self._timeline.sample_rate = rate
+        converter = Converter()
+        last_step = -1
+        for time, frame in self._frames:
+            step = slot_of(time, rate)
+            if step > last_step:
+                last_step = step
+                image = converter.rgb(converter.progressive(frame), size, self._turns)
+                yield Sample(step, time, image, frame, self._display_size(frame), self._turns)
+        self.info = replace(self.info, duration=self._timeline.duration)
+
+    def _stated_duration(self, promise: Promise | None) -> float:
+        if promise is not None:
+            duration = max(promise.end - first_timestamp(self._stream), 0.0)
+            check_duration(duration)
+            return duration
+        # An estimate, which one leap of the clock makes absurd: no reason to refuse the file.
+        estimate = (self._container.duration or 0) / av.time_base
+        return estimate if 0 < estimate <= MAX_HOURS * 3600 else 0.0
+
+    def _display_size(self, frame: av.VideoFrame) -> Size:
+        # The container's aspect overrides the codec's, but describes only the size that the video began with.
+        unchanged = (frame.width, frame.height) == self._first_size
+        aspect = float((self._stream if unchanged else self._stream.codec_context).sample_aspect_ratio or 1)
+        if not 1 / _MAX_PIXEL_ASPECT <= aspect <= _MAX_PIXEL_ASPECT:
+            aspect = 1.0
+        return turned((max(round(frame.width * aspect), 1), frame.height), self._turns)

@@ -1,0 +1,95 @@
+"""Places a video's sound frames in time, and records as a gap every stretch that has none."""
+
+from collections.abc import Iterator
+
+from av import VideoFrame
+from av.container import InputContainer
+from av.video.frame import PictureType
+from av.video.stream import VideoStream
+
+from pipesight_services.video.clock import MAX_FRAME_SPACING, Clock, without_stray_stamps
+from pipesight_services.video.container import check_duration
+from pipesight_services.video.coverage import Gap, GapReason
+from pipesight_services.video.decoder import Decoder
+from pipesight_services.video.packets import PacketSource
+from pipesight_services.video.promise import Promise
+
+_ROUNDING = 0.002
+"""Matroska and WMV keep whole milliseconds, so a frame can be stamped just before its slot."""
+_FALLBACK_FRAME_RATE = 25.0
+_MAX_FRAME_RATE = 240.0
+_JOINABLE_FORMATS = ("mpeg", "mpegts")
+
+
+def slot_of(time: float, rate: float) -> int:
+    return int((time + _ROUNDING) * rate)
+
+
+class Timeline:
+    def __init__(self, container: InputContainer, stream: VideoStream, promise: Promise | None) -> None:
+        self.gaps: list[Gap] = []
+        self.frame_rate = _frame_rate(stream)
+        self.sample_rate: float | None = None
+        """Once this is set, frames that no slot needs may be left undecoded."""
+        self.duration = 0.0
+        """Known when the frames have run out."""
+        self._promise = promise
+        self._period = min(1 / self.frame_rate, MAX_FRAME_SPACING)
+        self._packets = PacketSource(container, stream)
+        self._clock = Clock(self._period, may_jump=container.format.name in _JOINABLE_FORMATS)
+        self._decoder = Decoder(stream, self._slot_at)
+
+    def frames(self) -> Iterator[tuple[float, VideoFrame]]:
+        previous: float | None = None
+        anchor = 0.0  # B-frames lean on the picture after them, so its damage reaches back to here.
+        lost_since: float | None = None
+        for decoded in without_stray_stamps(self._decoder.decode(self._packets)):
+            if previous is None and self._starts_late(decoded.stamp):
+                self._clock.advance(self._decoder.first_stamp)
+                lost_since = 0.0
+            time = self._clock.advance(decoded.stamp)
+            check_duration(time)
+            if previous is not None:
+                self._note_hole(previous, time)
+            previous = time
+            if not decoded.sound:
+                lost_since = anchor if lost_since is None else lost_since
+                continue
+            if lost_since is not None:
+                self._add_gap(lost_since, time, GapReason.UNDECODABLE)
+                lost_since = None
+            if decoded.frame.pict_type != PictureType.B:
+                anchor = time
+            yield time, decoded.frame
+
+        end = 0.0 if previous is None else previous + self._period
+        if lost_since is not None or self._decoder.damaged:
+            end += self._decoder.undecoded_tail(self._period)
+            self._add_gap(anchor if lost_since is None else lost_since, end, GapReason.UNDECODABLE)
+        self.duration = end + self._packets.lost_tail(self._promise, end, self._period)
+        self._add_gap(end, self.duration, GapReason.TRUNCATED)
+
+    def _starts_late(self, stamp: float | None) -> bool:
+        first = self._decoder.first_stamp
+        return self._decoder.lost_start and stamp is not None and first is not None and stamp > first
+
+    def _note_hole(self, previous: float, time: float) -> None:
+        if self._clock.jumped:
+            self._add_gap(previous, time, GapReason.MISSING)
+        elif time - previous > MAX_FRAME_SPACING + _ROUNDING:
+            self._add_gap(previous + min(self._period, 1.0), time, GapReason.MISSING)
+
+    def _add_gap(self, start: float, end: float, reason: GapReason) -> None:
+        if start < end:
+            self.gaps.append(Gap(start, end, reason))
+
+    def _slot_at(self, stamp: float) -> int | None:
+        time = self._clock.predict(stamp)
+        return None if time is None or self.sample_rate is None else slot_of(time, self.sample_rate)
+
+
+def _frame_rate(stream: VideoStream) -> float:
+    rates = [stream.average_rate, stream.guessed_rate]
+    if stream.start_time is None:  # A raw stream: its demuxer says 25, whatever the codec's header says.
+        rates.insert(0, stream.codec_context.framerate)
+    return next((float(rate) for rate in rates if rate and 0 < rate <= _MAX_FRAME_RATE), _FALLBACK_FRAME_RATE)
