@@ -14,6 +14,8 @@ MAX_SIDE = 4096
 MAX_PIXELS = MAX_SIDE * MAX_SIDE
 MAX_HOURS = 24
 PIXEL_LIMIT = f"the limit of {MAX_PIXELS:,} pixels ({MAX_SIDE}x{MAX_SIDE})"
+MPEG_STREAMS = ("mpeg", "mpegts")
+"""Formats with no header, whose recordings can be joined end to end, each with its own clock."""
 
 # Playlists (hls, concat, dash, sdp) and image sequences are left out on purpose.
 _DEMUXERS = "mov,matroska,avi,asf,mpeg,mpegts,flv,mxf,dv,mpegvideo,m4v,h264,hevc"

@@ -1,4 +1,4 @@
-"""Lower-case suffixes that pick videos and stills out of a folder. A file's content decides how it is read."""
+"""Lower-case suffixes that pick inputs out of a folder. A file's content decides how it is read."""
 
 VIDEO_SUFFIXES = frozenset(
     {

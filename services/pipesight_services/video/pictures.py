@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from pipesight_services.arrays import Array, Image
 
@@ -87,7 +87,7 @@ class Converter:
             width,
             height,
             None if kept else "yuv422p",
-            dst_colorspace=None if kept else "ITU601",
+            dst_colorspace=None if kept else Colorspace.ITU601,
             interpolation="AREA",
             threads=1,
         )

@@ -10,6 +10,7 @@ import av
 from pipesight_services.errors import InputError
 from pipesight_services.video.container import (
     MAX_HOURS,
+    MPEG_STREAMS,
     PIXEL_LIMIT,
     check_duration,
     find_video,
@@ -94,6 +95,8 @@ class VideoReader:
             duration = max(promise.end - first_timestamp(self._stream), 0.0)
             check_duration(duration)
             return duration
+        if self._container.format.name not in MPEG_STREAMS:
+            return 0.0
         # An estimate, which one leap of the clock makes absurd: no reason to refuse the file.
         estimate = (self._container.duration or 0) / av.time_base
         return estimate if 0 < estimate <= MAX_HOURS * 3600 else 0.0

@@ -8,7 +8,7 @@ from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
 from pipesight_services.video.clock import MAX_FRAME_SPACING, Clock, without_stray_stamps
-from pipesight_services.video.container import check_duration
+from pipesight_services.video.container import MPEG_STREAMS, check_duration
 from pipesight_services.video.coverage import Gap, GapReason
 from pipesight_services.video.decoder import Decoder
 from pipesight_services.video.packets import PacketSource
@@ -18,7 +18,6 @@ _ROUNDING = 0.002
 """Matroska and WMV keep whole milliseconds, so a frame can be stamped just before its slot."""
 _FALLBACK_FRAME_RATE = 25.0
 _MAX_FRAME_RATE = 240.0
-_JOINABLE_FORMATS = ("mpeg", "mpegts")
 
 
 def slot_of(time: float, rate: float) -> int:
@@ -36,7 +35,7 @@ class Timeline:
         self._promise = promise
         self._period = min(1 / self.frame_rate, MAX_FRAME_SPACING)
         self._packets = PacketSource(container, stream)
-        self._clock = Clock(self._period, may_jump=container.format.name in _JOINABLE_FORMATS)
+        self._clock = Clock(self._period, may_jump=container.format.name in MPEG_STREAMS)
         self._decoder = Decoder(stream, self._slot_at)
 
     def frames(self) -> Iterator[tuple[float, VideoFrame]]:
