@@ -82,12 +82,12 @@ class Form:
         times = accumulate(cycle(self.spacings), initial=0.0) if self.spacings else count(0.0, 1 / self.rate)
         time, shown, shown_until = next(times), None, 0.0
         for start, end, picture in pictures:
+            last = max(start, end - 1 / self.rate)
             while time < end - 1e-4:
                 if time >= shown_until - 1e-4:
                     shown, shown_until = picture, time + self.hold
                 yield time, shown
                 written, time = time, next(times)
-        last = max(start, end - 1 / self.rate)
         if self.spacings and last - written > 1 / self.rate:  # Keeps the video's length.
             yield last, picture
 

@@ -20,6 +20,12 @@ class Decoded:
     """The file's own timestamp, in seconds."""
     sound: bool
     """Neither this picture nor any that it is predicted from is known to be damaged."""
+    follows_loss: bool
+    """Something went wrong after the frame before this one."""
+
+
+def seconds(ticks: int | None, tick: float) -> float | None:
+    return None if ticks is None else ticks * tick
 
 
 class Clock:

@@ -19,6 +19,8 @@ MPEG_STREAMS = ("mpeg", "mpegts")
 
 # Playlists (hls, concat, dash, sdp) and image sequences are left out on purpose.
 _DEMUXERS = "mov,matroska,avi,asf,mpeg,mpegts,flv,mxf,dv,mpegvideo,m4v,h264,hevc"
+# Most decoders flag a frame that they have patched up. These say nothing unless they are told to fail.
+_SILENT_DECODERS = ("hevc", "wmv1", "wmv2", "mjpeg")
 _STILL_BRANDS = ("avif", "heic", "heix", "mif1")
 
 
@@ -60,9 +62,14 @@ def find_video(container: InputContainer) -> VideoStream:
     # More threads cost more CPU time in all, and report damage late or not at all.
     decoder.thread_count = 1
     decoder.options = {"max_pixels": str(MAX_PIXELS)}
-    if decoder.name == "hevc":  # The others flag what they conceal; this one is silent unless it may fail.
+    if decoder.name in _SILENT_DECODERS:
         decoder.options["err_detect"] = "explode"
     return stream
+
+
+def family_of(stream: VideoStream) -> str:
+    """The demuxer's first name: "mov" stands for MP4 too, and "matroska" for WebM."""
+    return stream.container.format.name.split(",")[0]
 
 
 def check_duration(seconds: float) -> None:

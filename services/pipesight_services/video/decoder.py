@@ -7,13 +7,14 @@ from typing import Any
 import av
 from av.video.stream import VideoStream
 
-from pipesight_services.video.clock import Decoded
+from pipesight_services.video.clock import Decoded, seconds
 
 # These stamp packets in decoding order, so a frame's place in time is unknown until it comes out.
 _DECODING_ORDER_FORMATS = ("avi", "asf")
 _MAX_REORDERING = 16
 _REPEAT_MARKER_BYTES = 32
 _STAMPS_KEPT = 256
+_BLANK_SECTOR = bytes(512)
 
 
 class Decoder:
@@ -58,7 +59,7 @@ class Decoder:
         return max(last - latest, 0.0)
 
     def _prepare(self, packet: "av.Packet[Any]") -> None:
-        stamp = self._seconds(packet.dts if self._in_decoding_order else packet.pts)
+        stamp = seconds(packet.dts if self._in_decoding_order else packet.pts, self._tick)
         self._sent += 1
         # The codec hands pts on to the frame, so a serial number there ties each frame to its packet.
         packet.pts = self._sent
@@ -66,7 +67,7 @@ class Decoder:
         self._stamps.pop(self._sent - _STAMPS_KEPT, None)
         if self._first_shown is None and not packet.is_discard:
             self._first_shown, self.first_stamp = self._sent, stamp
-        if packet.is_corrupt:
+        if packet.is_corrupt or self._has_blank_sector(packet):
             self._damaged_at = self._sent
 
         # Damage in a frame that nothing refers to and no slot needs cannot reach a sample.
@@ -74,8 +75,13 @@ class Decoder:
         self._codec.skip_frame = "NONREF" if spare else "DEFAULT"
         if not (spare or packet.is_discard or packet.size <= _REPEAT_MARKER_BYTES):
             self._unanswered += 1
-            if self._unanswered > 2 * _MAX_REORDERING:  # Each of a frame's fields may be a packet.
-                self._damaged_at = self._sent - _MAX_REORDERING
+            # Each of a frame's two fields may be a packet.
+            if self._unanswered > 2 * self._codec.reorder_depth + 4:
+                self._damaged_at = max(self._sent - 1, self._damaged_at or 0)
+
+    def _has_blank_sector(self, packet: "av.Packet[Any]") -> bool:
+        # These codecs escape runs of zeros, yet their decoders often take one for a picture.
+        return self._codec.name in ("h264", "hevc") and _BLANK_SECTOR in bytes(packet).rstrip(b"\0")
 
     def _is_spare(self, stamp: float) -> bool:
         """Whether a frame that was sent before this one comes earlier in the same slot."""
@@ -96,12 +102,10 @@ class Decoder:
                 self.lost_start = serial != self._first_shown
             self._latest_serial, self._latest_stamp = serial, self._stamps.get(serial)
             self._unanswered = 0
+            follows_loss = self.damaged
             if frame.is_corrupt:
                 self._damaged_at = max(serial, self._damaged_at or 0)
             elif frame.key_frame and serial > (self._damaged_at or 0):
                 self._damaged_at = None
-            stamp = self._seconds(frame.dts) if self._in_decoding_order else self._latest_stamp
-            yield Decoded(frame, stamp, sound=not self.damaged)
-
-    def _seconds(self, ticks: int | None) -> float | None:
-        return None if ticks is None else ticks * self._tick
+            stamp = seconds(frame.dts, self._tick) if self._in_decoding_order else self._latest_stamp
+            yield Decoded(frame, stamp, sound=not self.damaged, follows_loss=follows_loss)

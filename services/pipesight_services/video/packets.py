@@ -7,6 +7,9 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from pipesight_services.video.clock import seconds
+from pipesight_services.video.container import family_of
+from pipesight_services.video.holes import HoleDetector
 from pipesight_services.video.promise import Promise
 
 _MAX_FAILED_READS = 100
@@ -20,9 +23,11 @@ class PacketSource:
     def __init__(self, container: InputContainer, stream: VideoStream) -> None:
         self._container = container
         self._stream = stream
+        self._tick = float(stream.time_base or 0)
         self._count = 0
         self._video_reach = self._any_reach = float("-inf")
-        self._bytes_read = 0
+        self._bytes_read = self._payload = 0
+        self._holes = HoleDetector(family_of(stream))
 
     def __iter__(self) -> Iterator["av.Packet[Any] | None"]:
         """Yields the video's packets in decoding order, and None wherever some were lost."""
@@ -33,8 +38,11 @@ class PacketSource:
                     if not packet.size:
                         continue
                     failed_reads = 0
-                    self._note_progress(packet)
-                    if packet.stream.index == self._stream.index:
+                    is_video = packet.stream.index == self._stream.index
+                    if is_video and self._follows_loss(packet):
+                        yield None
+                    self._note_progress(packet, is_video)
+                    if is_video:
                         yield packet
                 return
             except av.FFmpegError:
@@ -55,19 +63,19 @@ class PacketSource:
         reach = self._any_reach if promise.by_any_track else self._video_reach
         return promise.end - self._video_reach if promise.end - reach > _HEADER_SLACK + period else 0.0
 
-    def _note_progress(self, packet: "av.Packet[Any]") -> None:
+    def _follows_loss(self, packet: "av.Packet[Any]") -> bool:
+        unexplained = None if packet.pos is None else packet.pos - self._payload
+        pts, dts = (seconds(ticks, self._tick) for ticks in (packet.pts, packet.dts))
+        return self._holes.follows_loss(pts, dts, unexplained)
+
+    def _note_progress(self, packet: "av.Packet[Any]", is_video: bool) -> None:
         position = packet.pos
         self._bytes_read = (self._bytes_read if position is None else position) + packet.size
-        is_video = packet.stream.index == self._stream.index
+        self._payload += packet.size
         self._count += is_video
         ticks = packet.dts if packet.pts is None else packet.pts
         if ticks is not None:
-            end = seconds(ticks + (packet.duration or 0), packet)
+            end = (ticks + (packet.duration or 0)) * float(packet.time_base or 0)
             self._any_reach = max(self._any_reach, end)
             if is_video:
                 self._video_reach = max(self._video_reach, end)
-
-
-def seconds(ticks: int, packet: "av.Packet[Any]") -> float:
-    tick = packet.time_base
-    return ticks * tick.numerator / tick.denominator if tick else 0.0

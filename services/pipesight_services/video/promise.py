@@ -9,6 +9,8 @@ from uuid import UUID
 import av
 from av.video.stream import VideoStream
 
+from pipesight_services.video.container import family_of
+
 _AVI_UNFINISHED_LENGTH = 1 << 30
 _ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 _ASF_FIELDS = struct.Struct("<64xQ8xQI")  # play duration in 100 ns, preroll in ms, flags
@@ -30,7 +32,7 @@ def first_timestamp(stream: VideoStream) -> float:
 
 def read_promise(path: Path, stream: VideoStream) -> Promise | None:
     """Returns None for MPEG streams, which state no length, and for recordings that were never closed."""
-    family = stream.container.format.name.split(",")[0]
+    family = family_of(stream)
     start, tick = first_timestamp(stream), float(stream.time_base or 0)
     if family in ("mov", "mxf") and stream.duration:
         return Promise(start + stream.duration * tick)

@@ -51,8 +51,9 @@ class Timeline:
             if previous is not None:
                 self._note_hole(previous, time)
             previous = time
+            if lost_since is None and (decoded.follows_loss or not decoded.sound):
+                lost_since = anchor
             if not decoded.sound:
-                lost_since = anchor if lost_since is None else lost_since
                 continue
             if lost_since is not None:
                 self._add_gap(lost_since, time, GapReason.UNDECODABLE)
