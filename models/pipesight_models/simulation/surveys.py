@@ -1,0 +1,138 @@
+"""Simulated survey videos, with their truth."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+
+from pipesight_models.simulation.imaging import Array, Imager
+from pipesight_models.simulation.overlay import METRES_PER_UNIT, Overlay
+from pipesight_models.simulation.plan import Plan, plan_survey
+from pipesight_models.simulation.scene import Scene, defect_box
+from pipesight_models.simulation.settings import SurveySettings
+from pipesight_models.simulation.truth import (
+    SurveyTruth,
+    TrueBox,
+    TrueInterval,
+    truth_path,
+    write_folder_truth,
+)
+from pipesight_services.arrays import Array, Image
+from pipesight_services.errors import InputError
+
+SIMULATED_COMMENT = "Pipesight simulated survey"
+"""The container's `comment` tag. It tells a person what the file is; no analysis depends on it."""
+
+_TRUTH_RATE = 3
+_BOX_GRID_WIDTH = 160
+
+
+def write_survey(video_path: Path, seed: int, settings: SurveySettings) -> SurveyTruth:
+    """Write an H.264 MP4 and, beside it, `<stem>.truth.json`."""
+    plan = plan_survey(seed, settings)
+    scene = Scene(seed, plan.layout, settings.textures)
+    overlay = Overlay(seed, settings.width, settings.height)
+    imager = Imager(seed, scene, settings.width, settings.height)
+    try:
+        video_path.parent.mkdir(parents=True, exist_ok=True)
+        # The truth is written last, so that its presence means the video is whole.
+        truth_path(video_path).unlink(missing_ok=True)
+        _encode(video_path, _frames(plan, imager, overlay, settings.fps), settings)
+    except (OSError, av.FFmpegError) as error:
+        raise InputError(f"{video_path}: cannot write the video ({error.strerror})") from error
+    duration, unit = plan.end - plan.start, METRES_PER_UNIT[overlay.unit]
+    truth = SurveyTruth(
+        video=video_path.name,
+        seed=seed,
+        duration=round(duration, 3),
+        distance_unit=overlay.unit,
+        intervals=tuple(_intervals(plan, scene, unit, settings.height / settings.width)),
+        distances=tuple(
+            (round(time, 3), round(plan.metres(plan.motion.pose(plan.start + time).z) / unit, 3))
+            for time in _ticks(0, duration, _TRUTH_RATE)
+        ),
+    )
+    truth.save(truth_path(video_path))
+    return truth
+
+
+def write_surveys(
+    folder: Path,
+    count: int,
+    seed: int,
+    settings: SurveySettings,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[SurveyTruth]:
+    """Add the surveys of `count` seeds from `seed` up to a folder, keeping those already there.
+
+    `on_progress` gets the number done and `count` after each survey.
+    """
+    if count < 1:
+        raise InputError(f"count must be at least 1, not {count}")
+    truths = []
+    for survey_seed in range(seed, seed + count):
+        video = folder / f"survey-{survey_seed}.mp4"
+        written = video.is_file() and truth_path(video).is_file()
+        truths.append(
+            SurveyTruth.load(truth_path(video)) if written else write_survey(video, survey_seed, settings)
+        )
+        if on_progress is not None:
+            on_progress(len(truths), count)
+    write_folder_truth(folder)
+    return truths
+
+
+def _ticks(start: float, end: float, rate: float) -> Iterator[float]:
+    return (tick / rate for tick in range(math.ceil(start * rate), math.ceil(end * rate)))
+
+
+def _frames(plan: Plan, imager: Imager, overlay: Overlay, fps: float) -> Iterator[Image]:
+    for video_time in _ticks(0, plan.end - plan.start, fps):
+        time = plan.start + video_time
+        pose = plan.motion.pose(time)
+        picture = imager.photograph(pose, time, plan.motion.turn_rate(time))
+        overlay.draw(picture, plan.metres(pose.z), plan.caption(time))
+        yield picture
+
+
+def _encode(path: Path, frames: Iterable[Image], settings: SurveySettings) -> None:
+    with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
+        container.metadata["comment"] = SIMULATED_COMMENT
+        quality = {"b": str(settings.bit_rate)} if settings.bit_rate else {"crf": "24"}
+        rate = Fraction(settings.fps).limit_denominator(1001)
+        stream = container.add_stream("libx264", rate, {"preset": "superfast", **quality})
+        stream.width, stream.height, stream.pix_fmt = settings.width, settings.height, "yuv420p"
+        # x264's output depends on its thread count, which would otherwise follow the machine.
+        stream.codec_context.thread_count = 1
+        for picture in frames:
+            planes: Array = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
+        container.mux(stream.encode())
+
+
+def _intervals(plan: Plan, scene: Scene, unit: float, aspect: float) -> Iterator[TrueInterval]:
+    grid = (_BOX_GRID_WIDTH, round(_BOX_GRID_WIDTH * aspect))
+    for index, sighting in enumerate(plan.sightings):
+        start, end = max(sighting.start, plan.start) - plan.start, min(sighting.end, plan.end) - plan.start
+        boxes, last_pose, box = [], None, None
+        for time in _ticks(start, end, _TRUTH_RATE):
+            if (pose := plan.motion.pose(plan.start + time)) != last_pose:
+                last_pose, box = pose, defect_box(scene.look(pose, *grid), index)
+            if box is not None:
+                left, top, right, bottom = (round(side, 4) for side in box)
+                boxes.append(TrueBox(round(time, 3), (left, top, right, bottom)))
+        defect = sighting.defect
+        yield TrueInterval(
+            label=defect.label,
+            form=defect.form,
+            start=round(start, 3),
+            end=round(end, 3),
+            logged=round(sighting.logged - plan.start, 1),
+            stopped=sighting.stopped,
+            distance=round(plan.metres(defect.z) / unit, 2),
+            clock=round(defect.clock * 6 / math.pi) % 12 or 12,
+            boxes=tuple(boxes),
+        )
