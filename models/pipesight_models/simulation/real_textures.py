@@ -82,7 +82,8 @@ def _unwrap(picture: Array, plain: Array) -> tuple[Array, Array]:
     radius = 1 / np.linspace(1 / (0.5 * _SIZE), 1 / (0.22 * _SIZE), 128, dtype=np.float32)[:, None]
     angle = np.linspace(0, 2 * np.pi, 768, dtype=np.float32)[None]
     x, y = margin + centre_x - radius * np.sin(angle), margin + centre_y + radius * np.cos(angle)
-    return cv2.remap(detail, x, y, cv2.INTER_LINEAR), cv2.remap(plain, x, y, cv2.INTER_NEAREST) > 0
+    unwrapped = cv2.remap(detail, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return unwrapped, cv2.remap(plain, x, y, cv2.INTER_NEAREST) > 0
 
 
 def _fill(detail: Array, known: Array, chance: Chance) -> Array:

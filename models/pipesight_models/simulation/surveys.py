@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import cv2
 
-from pipesight_models.simulation.imaging import Array, Imager
+from pipesight_models.simulation.imaging import Imager
 from pipesight_models.simulation.overlay import METRES_PER_UNIT, Overlay
 from pipesight_models.simulation.plan import Plan, plan_survey
 from pipesight_models.simulation.scene import Scene, defect_box
