@@ -76,8 +76,9 @@ class Decoder:
         if not (spare or packet.is_discard or packet.size <= _REPEAT_MARKER_BYTES):
             self._unanswered += 1
             # Each of a frame's two fields may be a packet.
-            if self._unanswered > 2 * self._codec.reorder_depth + 4:
-                self._damaged_at = max(self._sent - 1, self._damaged_at or 0)
+            patience = 2 * self._codec.reorder_depth + 4
+            if self._unanswered > patience:
+                self._damaged_at = max(self._sent - patience, self._damaged_at or 0)
 
     def _has_blank_sector(self, packet: "av.Packet[Any]") -> bool:
         # These codecs escape runs of zeros, yet their decoders often take one for a picture.

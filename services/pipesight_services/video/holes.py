@@ -8,7 +8,8 @@ from collections import deque
 
 from pipesight_services.video.container import MPEG_STREAMS
 
-_RESYNCHRONISING_FORMATS = ("asf", "matroska", "flv")
+_RESYNCHRONISING_FORMATS = ("asf", "matroska", "flv", *MPEG_STREAMS)
+_CONSTANT_RATE_CODECS = ("mpeg1video", "mpeg2video")
 _HISTORY = 8
 _LEAP_RATIO = 1.6
 _FULL_RATE_STEP = 0.11
@@ -16,8 +17,9 @@ _FRAMING_BYTES = 256
 
 
 class HoleDetector:
-    def __init__(self, family: str) -> None:
-        self._constant_rate = family in MPEG_STREAMS
+    def __init__(self, family: str, codec: str) -> None:
+        self._mpeg_stream = family in MPEG_STREAMS
+        self._constant_rate = self._mpeg_stream and codec in _CONSTANT_RATE_CODECS
         self._skips_bytes = family in _RESYNCHRONISING_FORMATS
         self._stamp: float | None = None
         self._steps: deque[float] = deque(maxlen=_HISTORY)
@@ -27,7 +29,7 @@ class HoleDetector:
     def follows_loss(self, pts: float | None, dts: float | None, unexplained: int | None) -> bool:
         """Takes each video packet's timestamps, and how many bytes before it belong to no packet."""
         # Only MPEG streams store dts. Elsewhere FFmpeg derives it, and it shows a hole some packets late.
-        stamp = dts if self._constant_rate or pts is None else pts
+        stamp = dts if self._mpeg_stream or pts is None else pts
         if stamp is None:
             return False
         step = 0.0 if self._stamp is None else stamp - self._stamp
@@ -41,9 +43,11 @@ class HoleDetector:
 
     def _is_loss(self, step: float, overhead: int) -> bool:
         longest = max(self._steps)
-        if step <= _LEAP_RATIO * longest:
+        if longest <= 0 or step <= _LEAP_RATIO * longest:
             return False
         if self._constant_rate:
             steady = longest < min(_LEAP_RATIO * min(self._steps), _FULL_RATE_STEP)
             return steady and step > 2.5 * longest  # One dropped frame is common in captures from tape.
-        return self._skips_bytes and overhead > 2 * self._usual_overhead + _FRAMING_BYTES
+        # An MPEG stream goes on sending tables and padding while there are no frames.
+        expected = self._usual_overhead * (step / longest if self._mpeg_stream else 2)
+        return self._skips_bytes and overhead > expected + _FRAMING_BYTES

@@ -27,7 +27,7 @@ class PacketSource:
         self._count = 0
         self._video_reach = self._any_reach = float("-inf")
         self._bytes_read = self._payload = 0
-        self._holes = HoleDetector(family_of(stream))
+        self._holes = HoleDetector(family_of(stream), stream.codec_context.name)
 
     def __iter__(self) -> Iterator["av.Packet[Any] | None"]:
         """Yields the video's packets in decoding order, and None wherever some were lost."""

@@ -20,26 +20,28 @@ _ASF_HEADER_BYTES = 1 << 16
 
 @dataclass(frozen=True)
 class Promise:
+    start: float
     end: float
-    """The timestamp, in seconds, that the file should reach."""
+    """The timestamps, in seconds, that the file should span."""
     by_any_track: bool = False
     """The header gives one length for the whole file, which a longer audio track may account for."""
 
-
-def first_timestamp(stream: VideoStream) -> float:
-    return float((stream.start_time or 0) * (stream.time_base or 0))
+    @property
+    def duration(self) -> float:
+        return max(self.end - self.start, 0.0)
 
 
 def read_promise(path: Path, stream: VideoStream) -> Promise | None:
     """Returns None for MPEG streams, which state no length, and for recordings that were never closed."""
     family = family_of(stream)
-    start, tick = first_timestamp(stream), float(stream.time_base or 0)
+    tick = float(stream.time_base or 0)
+    start = (stream.start_time or 0) * tick
     if family in ("mov", "mxf") and stream.duration:
-        return Promise(start + stream.duration * tick)
+        return Promise(start, start + stream.duration * tick)
     if family == "avi" and 0 < stream.frames < _AVI_UNFINISHED_LENGTH:
-        return Promise(stream.frames * tick)
+        return Promise(start, stream.frames * tick)
     if family == "asf":
-        return _asf_promise(path)
+        return _asf_promise(path, start)
     # In these two, a track has a duration of its own only when FFmpeg guessed it from the bit rate.
     if family in ("matroska", "flv") and not stream.duration:
         return _tagged_promise(stream, start)
@@ -54,10 +56,10 @@ def _tagged_promise(stream: VideoStream, start: float) -> Promise | None:
     if tag:
         stated = min(stated, float(tag[1]) * 3600 + float(tag[2]) * 60 + float(tag[3]))
     # Some writers state the last timestamp, others the length.
-    return Promise(stated if stated > start else start + stated, by_any_track=tag is None)
+    return Promise(start, stated if stated > start else start + stated, by_any_track=tag is None)
 
 
-def _asf_promise(path: Path) -> Promise | None:
+def _asf_promise(path: Path, start: float) -> Promise | None:
     # FFmpeg drops the stated length exactly when it matters: when the file is shorter than it should be.
     with path.open("rb") as file:
         header = file.read(_ASF_HEADER_BYTES)
@@ -66,4 +68,4 @@ def _asf_promise(path: Path) -> Promise | None:
         return None
     play, preroll, flags = _ASF_FIELDS.unpack_from(header, offset)
     end = play / 1e7 - preroll / 1e3
-    return Promise(end, by_any_track=True) if end > 0 and not flags & _ASF_UNFINISHED else None
+    return Promise(start, end, by_any_track=True) if end > 0 and not flags & _ASF_UNFINISHED else None

@@ -19,7 +19,7 @@ from pipesight_services.video.container import (
 from pipesight_services.video.coverage import Gap
 from pipesight_services.video.info import SIMULATED_TAG, VideoInfo
 from pipesight_services.video.pictures import Converter, Sample, Size, turned
-from pipesight_services.video.promise import Promise, first_timestamp, read_promise
+from pipesight_services.video.promise import Promise, read_promise
 from pipesight_services.video.timeline import Timeline, slot_of
 
 __all__ = ["IMAGE_SIZE", "Sample", "VideoReader"]
@@ -92,9 +92,8 @@ class VideoReader:
 
     def _stated_duration(self, promise: Promise | None) -> float:
         if promise is not None:
-            duration = max(promise.end - first_timestamp(self._stream), 0.0)
-            check_duration(duration)
-            return duration
+            check_duration(promise.duration)
+            return promise.duration
         if self._container.format.name not in MPEG_STREAMS:
             return 0.0
         # An estimate, which one leap of the clock makes absurd: no reason to refuse the file.

@@ -62,12 +62,17 @@ class Timeline:
                 anchor = time
             yield time, decoded.frame
 
-        end = 0.0 if previous is None else previous + self._period
+        end = 0.0 if previous is None else self._end_of_frame(previous)
         if lost_since is not None or self._decoder.damaged:
             end += self._decoder.undecoded_tail(self._period)
             self._add_gap(anchor if lost_since is None else lost_since, end, GapReason.UNDECODABLE)
         self.duration = end + self._packets.lost_tail(self._promise, end, self._period)
         self._add_gap(end, self.duration, GapReason.TRUNCATED)
+
+    def _end_of_frame(self, time: float) -> float:
+        """The average period overshoots the stated end when frames are irregular."""
+        stated = self._promise.duration if self._promise else 0.0
+        return stated if time + _ROUNDING < stated < time + self._period else time + self._period
 
     def _starts_late(self, stamp: float | None) -> bool:
         first = self._decoder.first_stamp
