@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from pipesight_models.simulation import (
-    SIMULATED_COMMENT,
     SurveySettings,
     SurveyTruth,
     truth_path,
@@ -18,6 +17,7 @@ from pipesight_models.simulation import (
 from pipesight_models.simulation.overlay import Overlay
 from pipesight_services.arrays import Array
 from pipesight_services.errors import InputError
+from pipesight_services.video.info import SIMULATED_TAG
 
 SMALL = SurveySettings(duration=25, width=128, height=96, fps=1, labels=("lateral", "rupture"))
 
@@ -33,7 +33,7 @@ def test_a_seed_fixes_the_video_and_its_truth(tmp_path: Path) -> None:
     assert paths[0].read_bytes() == paths[1].read_bytes() != paths[2].read_bytes()
     assert truths[0] == truths[1] == SurveyTruth.load(truth_path(paths[0]))
     with av.open(paths[0]) as container:
-        assert container.metadata["comment"] == SIMULATED_COMMENT
+        assert container.metadata["comment"] == SIMULATED_TAG
         assert container.streams.video[0].codec_context.name == "h264"
 
 

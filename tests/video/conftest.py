@@ -2,8 +2,8 @@ import av
 import cv2
 import numpy as np
 import pytest
-from archive_forms import Form
 
+from archive_forms import Form
 from pipesight_services.video.reader import VideoReader
 
 SECONDS = 12

@@ -1,7 +1,7 @@
 import av
 import pytest
-from archive_forms import FORMS, Form
 
+from archive_forms import FORMS, Form
 from pipesight_services.video.coverage import GapReason, measure_coverage
 
 

@@ -51,6 +51,16 @@ def test_verdicts_hold_under_text_and_noise(degrade, reason):
         assert judge(film(picture, noise, text)) == reason
 
 
+@pytest.mark.parametrize("wall", [140.0, 250.0])
+def test_a_sharp_crack_on_a_featureless_wall_is_seen(wall):
+    picture = np.full((480, 720, 3), wall)
+    assert judge(film(picture, 2, (0, 0, 0))) is not None
+    cv2.polylines(
+        picture, [np.array([(560, 20), (600, 160), (590, 300), (420, 400)])], False, (20, 20, 20), 6
+    )
+    assert judge(film(picture, 2)) is None
+
+
 def test_snow_is_no_signal():
     assert judge(film(np.full((480, 720, 3), 128.0), 60, (255, 255, 255))) == GapReason.NO_SIGNAL
 

@@ -3,8 +3,8 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from archive_forms import FORMS, LATIN_1_TITLE, Form, joined
 
+from archive_forms import FORMS, LATIN_1_TITLE, Form, joined
 from pipesight_services.video.coverage import Gap, GapReason
 from pipesight_services.video.formats import VIDEO_SUFFIXES
 from pipesight_services.video.info import SIMULATED_TAG, VideoInfo

@@ -6,8 +6,8 @@ import av
 import numpy as np
 import PIL.Image
 import pytest
-from archive_forms import Form
 
+from archive_forms import Form
 from pipesight_services.errors import InputError
 from pipesight_services.video.reader import VideoReader
 

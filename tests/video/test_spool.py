@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from archive_forms import FORMS, Form
 
+from archive_forms import FORMS, Form
 from pipesight_services.errors import PipesightError
 from pipesight_services.video import spool as spool_module
 from pipesight_services.video.spool import FrameSpool

@@ -2,12 +2,11 @@
 
 from pipesight_models.simulation.settings import LABELS, SurveySettings
 from pipesight_models.simulation.stills import write_stills
-from pipesight_models.simulation.surveys import SIMULATED_COMMENT, write_survey, write_surveys
+from pipesight_models.simulation.surveys import write_survey, write_surveys
 from pipesight_models.simulation.truth import SurveyTruth, TrueBox, TrueInterval, truth_path
 
 __all__ = [
     "LABELS",
-    "SIMULATED_COMMENT",
     "SurveySettings",
     "SurveyTruth",
     "TrueBox",

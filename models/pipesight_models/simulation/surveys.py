@@ -22,9 +22,7 @@ from pipesight_models.simulation.truth import (
 )
 from pipesight_services.arrays import Array, Image
 from pipesight_services.errors import InputError
-
-SIMULATED_COMMENT = "Pipesight simulated survey"
-"""The container's `comment` tag. It tells a person what the file is; no analysis depends on it."""
+from pipesight_services.video.info import SIMULATED_TAG
 
 _TRUTH_RATE = 3
 _BOX_GRID_WIDTH = 160
@@ -100,7 +98,7 @@ def _frames(plan: Plan, imager: Imager, overlay: Overlay, fps: float) -> Iterato
 
 def _encode(path: Path, frames: Iterable[Image], settings: SurveySettings) -> None:
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
-        container.metadata["comment"] = SIMULATED_COMMENT
+        container.metadata["comment"] = SIMULATED_TAG
         quality = {"b": str(settings.bit_rate)} if settings.bit_rate else {"crf": "24"}
         rate = Fraction(settings.fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": "superfast", **quality})

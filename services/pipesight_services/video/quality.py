@@ -21,6 +21,8 @@ _MIN_DETAIL = 0.4
 _NOISE_IN_DETAIL = 0.7
 """How much of white noise's fine-scale strength is left at the coarse scale."""
 _SNOW_STRENGTH = 2.0
+_BORDER = 10
+_WINDING_FILL = 0.42
 
 _FLICKER_SECONDS = 0.9
 _FLICKER_SHARE = 0.2
@@ -36,7 +38,8 @@ def judge(image: Image) -> GapReason | None:
     brightness, grain, detail = _per_tile(coarse), _roughness(fine), _roughness(coarse)
 
     # Overlaid text stays sharp whatever happens to the lens, so the picture is judged away from strong edges.
-    plain = _plain_tiles(grey, colour)
+    near_edge = _near_strong_edges(grey, colour)
+    plain = _per_tile(near_edge.astype(np.float32)) == 0
     if np.count_nonzero(plain) >= _MIN_PLAIN_TILES:
         brightness, grain, detail = brightness[plain], grain[plain], detail[plain]
     elif _quantile(grey[::4, ::4], 0.6) < _BLACK_LEVEL:  # A card full of text.
@@ -45,7 +48,7 @@ def judge(image: Image) -> GapReason | None:
     if _quantile(brightness, 0.9) < _BLACK_LEVEL:
         return GapReason.BLACK
     if _quantile(brightness, 0.15) > _WASHED_OUT_LEVEL:
-        return GapReason.WASHED_OUT
+        return None if _has_winding_edge(near_edge) else GapReason.WASHED_OUT
     noise = _quantile(grain, 0.5)
     # A lamp lights a real wall unevenly; snow is grain and nothing else.
     if noise > _SNOW_STRENGTH and _quantile(brightness, 0.75) - _quantile(brightness, 0.25) < noise:
@@ -53,7 +56,7 @@ def judge(image: Image) -> GapReason | None:
     if _is_blue_screen(image):
         return GapReason.NO_SIGNAL
     if _quantile(detail, 0.9) - _NOISE_IN_DETAIL * noise < _MIN_DETAIL:
-        return GapReason.BLURRED
+        return None if _has_winding_edge(near_edge) else GapReason.BLURRED
     return None
 
 
@@ -78,13 +81,19 @@ def _contrast(values: Array) -> Array:
     return cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
 
 
-def _plain_tiles(grey: Array, colour: Image) -> Array:
+def _near_strong_edges(grey: Array, colour: Image) -> Array:
     # Cyan or yellow text can be as bright as the wall behind it, so edges of colour count, at half weight.
     by_channel = _contrast(colour)
     contrast = np.maximum(_contrast(grey), np.maximum.reduce(cv2.split(by_channel)) // 2)
-    near_edge = cv2.dilate(contrast, np.ones((7, 7), np.uint8)) >= _EDGE_CONTRAST
-    plain: Array = _per_tile(near_edge.astype(np.float32)) == 0
-    return plain
+    near_edge: Array = cv2.dilate(contrast, np.ones((7, 7), np.uint8)) >= _EDGE_CONTRAST
+    return near_edge
+
+
+def _has_winding_edge(near_edge: Array) -> bool:
+    """A sharp crack or joint on a smooth wall: long and thin, where text fills its rectangle."""
+    inner = near_edge[_BORDER:-_BORDER, _BORDER:-_BORDER].astype(np.uint8)
+    _, _, width, height, area = cv2.connectedComponentsWithStats(inner)[2][1:].T
+    return bool(((height >= len(inner) / 3) & (area < _WINDING_FILL * width * height)).any())
 
 
 def _is_blue_screen(image: Image) -> bool:
