@@ -1,0 +1,1 @@
+"""What and where: boxes on single pictures."""

@@ -1,0 +1,33 @@
+"""The detector on picture files."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from pipesight_services.arrays import Image
+from pipesight_services.batching import DEFAULT_BATCH_SIZE, batched
+from pipesight_services.detector.boxes import Boxes
+from pipesight_services.detector.detector import Detector
+from pipesight_services.errors import InputError
+from pipesight_services.inference.preprocess import resize
+from pipesight_services.video.stills import read_still
+
+_READERS = 2
+
+
+def detect_stills(
+    paths: Iterable[Path], detector: Detector, size: tuple[int, int], confidence: float
+) -> Iterator[Boxes | InputError]:
+    """In order, each file's boxes or why it could not be read."""
+
+    def read(path: Path) -> Image | InputError:
+        try:
+            return resize(read_still(path), size)  # At once, so that a batch of large photos stays small.
+        except InputError as error:
+            return error
+
+    with ThreadPoolExecutor(_READERS) as pool:
+        for batch in batched(paths, DEFAULT_BATCH_SIZE):
+            pictures = list(pool.map(read, batch))
+            found = iter(detector.detect([p for p in pictures if not isinstance(p, InputError)], confidence))
+            yield from (picture if isinstance(picture, InputError) else next(found) for picture in pictures)

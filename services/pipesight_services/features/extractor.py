@@ -1,0 +1,51 @@
+"""The features stage."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+import numpy as np
+
+from pipesight_services.arrays import Image
+from pipesight_services.batching import DEFAULT_BATCH_SIZE, batched
+from pipesight_services.features.motion import STILL, pose
+from pipesight_services.features.rows import FeatureRows
+from pipesight_services.features.shots import Shot, find_shots
+from pipesight_services.features.wavelet import llh_band
+from pipesight_services.inference.backend import Backend
+from pipesight_services.inference.manifest import FeaturesPart
+from pipesight_services.inference.preprocess import prepare
+
+
+class FeatureExtractor(Protocol):
+    def extract(self, images: Iterable[Image]) -> Iterator[FeatureRows]:
+        """One row for each step's picture of one video, in order, in chunks of any length."""
+
+
+class LocalFeatureExtractor:
+    def __init__(self, part: FeaturesPart, backend: Backend, batch_size: int = DEFAULT_BATCH_SIZE) -> None:
+        self._size, self._batch_size = part.input_size, batch_size
+        self._static, self._dynamic = backend.load("static"), backend.load("dynamic")
+        blank = np.zeros((*self._size[::-1], 3), np.uint8)
+        self._no_change = self._dynamic.run({"bands": llh_band(blank, blank)[None]})["features"][0]
+
+    def extract(self, images: Iterable[Image]) -> Iterator[FeatureRows]:
+        # The networks see each picture once, however long it stays on screen.
+        for shots in batched(find_shots(prepare(image, self._size) for image in images), self._batch_size):
+            yield self._describe(shots)
+
+    def _describe(self, shots: list[Shot]) -> FeatureRows:
+        static = self._static.run({"images": np.stack([shot.image for shot in shots])})
+        bands = [llh_band(shot.image, shot.following) for shot in shots]
+        dynamic = self._dynamic.run({"bands": np.stack(bands)})["features"]
+
+        shot_of_row = np.repeat(np.arange(len(shots)), [shot.steps for shot in shots])
+        moving = np.concatenate([np.arange(shot.steps) >= shot.steps - shot.moving_steps for shot in shots])
+        movement = np.stack([shot.movement for shot in shots])[shot_of_row]
+        poses = np.stack([pose(shot.thumbnail) for shot in shots])[shot_of_row]
+        return FeatureRows(
+            static=static["features"][shot_of_row],
+            classes=static["scores"][shot_of_row],
+            dynamic=np.where(moving[:, None], dynamic[shot_of_row], self._no_change),
+            motion=np.hstack([np.where(moving[:, None], movement, STILL), poses]),
+            fresh=np.concatenate([(np.arange(shot.steps) == 0) & shot.fresh for shot in shots]),
+        )

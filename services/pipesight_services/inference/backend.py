@@ -1,0 +1,31 @@
+"""The one way in which networks are run."""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Protocol
+
+from pipesight_services.arrays import Array
+from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inference.choices import BackendName, Precision
+
+
+class Network(Protocol):
+    def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+        """Every array has a leading batch axis, and no item's result depends on the others."""
+
+
+class Backend(Protocol):
+    def load(self, name: str) -> Network:
+        """The bundle's `<name>.onnx`, ready to run from any thread."""
+
+
+def open_backend(
+    bundle: Bundle, name: BackendName = BackendName.AUTO, precision: Precision = Precision.FASTEST
+) -> Backend:
+    if name is BackendName.OPENVINO or (name is BackendName.AUTO and find_spec("openvino")):
+        from pipesight_services.inference.openvino_backend import OpenVinoBackend
+
+        return OpenVinoBackend(bundle, precision)
+    from pipesight_services.inference.onnxruntime_backend import OnnxRuntimeBackend
+
+    return OnnxRuntimeBackend(bundle)

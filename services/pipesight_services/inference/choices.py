@@ -1,0 +1,14 @@
+"""How a user can ask for networks to be run. Imports nothing, so that `--help` can list the choices."""
+
+from enum import Enum
+
+
+class BackendName(str, Enum):
+    AUTO = "auto"
+    OPENVINO = "openvino"
+    ONNXRUNTIME = "onnxruntime"
+
+
+class Precision(str, Enum):
+    FASTEST = "fastest"
+    FLOAT32 = "float32"

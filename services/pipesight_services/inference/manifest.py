@@ -1,0 +1,86 @@
+"""What a bundle says about its networks. Each part is written by one training command."""
+
+from typing import Final, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+FORMAT_VERSION: Final = 1
+
+Size = tuple[PositiveInt, PositiveInt]
+"""Width and height."""
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class DataSource(Strict):
+    name: str
+    terms: str
+
+
+class Part(Strict):
+    files: dict[str, str] = {}
+    """The SHA-256 of each of this part's files, by name."""
+    trained_on: list[DataSource] = []
+    epochs: int = 0
+    accuracy: dict[str, float] = {}
+    measured_on: str = ""
+
+
+class Normalisation(Strict):
+    """Colour balance is applied before the graph; mean and deviation, on a 0 to 1 scale, inside it."""
+
+    colour_balance: Literal["grey_world"] = "grey_world"
+    mean: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    deviation: tuple[float, float, float] = (1.0, 1.0, 1.0)
+
+
+class DetectorPart(Part):
+    labels: list[str] = Field(min_length=1)
+    input_size: Size
+    normalisation: Normalisation = Normalisation()
+    changes: dict[str, bool]
+    """Which of PDS-YOLO's changes to YOLOv8n are on."""
+    confidence: float = Field(gt=0, le=1)
+    """The least confidence of a box that is shown, and that can name a finding."""
+    overlap: float = Field(gt=0, le=1)
+    sweep_confidence: float = Field(default=0.5, gt=0, le=1)
+    """The least confidence at which boxes alone make a finding, outside every interval."""
+
+
+class FeaturesPart(Part):
+    labels: list[str] = Field(min_length=1)
+    static_backbone: str
+    dynamic_backbone: str
+    input_size: Size
+    normalisation: Normalisation
+    llh_scale: float
+    """What the LLH band, in grey levels, is multiplied by inside the dynamic graph."""
+
+
+class LocalizerPart(Part):
+    features_id: str
+    """The feature networks that it learned from. It means nothing on others."""
+    architecture: dict[str, int | bool]
+    window: int = Field(ge=8)
+    """The most steps that it reads at once, which is the most that it was trained on."""
+    confidence: float = Field(ge=0, le=1)
+    score_thresholds: tuple[float, ...] = Field(
+        default=(0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7), min_length=1
+    )
+    foreground_thresholds: tuple[float, ...] = (0.5, 0.6, 0.7)
+    flank_share: float = 0.25
+    soft_nms_sigma: float = 0.3
+
+
+class Manifest(Strict):
+    format_version: Literal[1] = FORMAT_VERSION
+    name: str
+    detector: DetectorPart | None = None
+    features: FeaturesPart | None = None
+    localizer: LocalizerPart | None = None
+
+    def parts(self) -> dict[str, Part]:
+        named = {"detector": self.detector, "features": self.features, "localizer": self.localizer}
+        return {name: part for name, part in named.items() if part is not None}

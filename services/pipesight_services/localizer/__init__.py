@@ -1,0 +1,1 @@
+"""When: PipeSPO's scores over time, and the intervals drawn from them."""
