@@ -1,0 +1,1 @@
+"""Metrics, independent of the models that they judge."""

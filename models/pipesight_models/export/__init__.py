@@ -1,0 +1,1 @@
+"""From torch to files: checkpoints, ONNX graphs and bundles."""

@@ -1,0 +1,1 @@
+"""PipeSPO: its feature networks, its two training stages and its refiner."""

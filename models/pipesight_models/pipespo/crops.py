@@ -1,0 +1,53 @@
+"""Random, varied windows of cached videos, as padded batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from pipesight_models.pipespo.model import INPUT_NAMES, Inputs
+from pipesight_models.pipespo.videos import LoggedVideo
+from pipesight_services.arrays import Array, Floats
+from pipesight_services.features.motion import MOTION_NAMES
+from pipesight_services.localizer.inputs import window_inputs
+
+_MIRRORED = np.array([-1 if name in {"pan", "roll", "bore_across"} else 1 for name in MOTION_NAMES])
+# How a defect looks differs most between training and use, so the network must often do without it.
+_HIDDEN_SHARES = {"static": 0.5, "classes": 0.5, "dynamic": 0.1}
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    inputs: dict[str, Floats]
+    points: Array
+    """All the video's points, in steps from the crop's start."""
+
+    def __len__(self) -> int:
+        return len(self.inputs["motion"])
+
+
+def random_crop(video: LoggedVideo, length: int, random: np.random.Generator) -> Crop:
+    pace = float(np.exp(random.uniform(-0.3, 0.3)))
+    length = max(min(length, int(len(video.rows) / pace)), 1)
+    slack = max(len(video.rows) - length * pace, 0)
+    # Clipping a wider draw shows the ends of videos as often as serving does.
+    start = np.clip(random.uniform(-0.2, 1.2), 0, 1) * slack
+    rows = video.rows[np.minimum(start + np.arange(length) * pace, len(video.rows) - 1).astype(int)]
+    if random.random() < 0.5:
+        rows = replace(rows, motion=rows.motion * _MIRRORED)
+    inputs = window_inputs(rows)
+    for name, share in _HIDDEN_SHARES.items():
+        if random.random() < share:
+            inputs[name][:] = 0
+    return Crop(inputs, np.floor((video.points - start) / pace).astype(np.int64))
+
+
+def pad_batch(crops: Sequence[Crop], device: torch.device) -> tuple[Inputs, Tensor]:
+    def padded(arrays: Sequence[Array]) -> Tensor:
+        return pad_sequence([torch.from_numpy(array) for array in arrays], batch_first=True).to(device)
+
+    inputs = {name: padded([crop.inputs[name] for crop in crops]) for name in INPUT_NAMES}
+    return inputs, padded([np.ones(len(crop), bool) for crop in crops])

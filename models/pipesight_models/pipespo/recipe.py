@@ -1,0 +1,41 @@
+"""The settings of PipeSPO's three training stages. docs/papers.md says which are the paper's."""
+
+from dataclasses import dataclass, field
+
+from pipesight_models.pipespo.model import Architecture
+
+
+@dataclass(frozen=True)
+class LocalizerRecipe:
+    architecture: Architecture = field(default_factory=Architecture)
+    window: int = 384
+    batch_size: int = 8
+    steps_per_epoch: int = 50
+    validation_share: float = 0.15
+    seed: int = 0
+
+    pretext_epochs: int = 3
+    pretext_learning_rate: float = 0.06
+    pretext_momentum: float = 0.95
+    pretext_weight_decay: float = 0.02
+    pretext_temperature: float = 0.01
+    key_momentum: float = 0.999
+    queue_size: int = 2200
+
+    epochs: int = 20
+    learning_rate: float = 1e-4
+    weight_decay: float = 1e-3
+    focal_exponent: float = 2.0
+    focal_weights: tuple[float, float] = (0.6, 0.4)
+    """Defect, then background."""
+    prototype_weights: tuple[float, float] = (0.3, 0.75)
+    prototype_temperature: float = 0.85
+    prototype_momentum: float = 0.999
+    defect_below: float = 0.1
+    background_above: float = 0.95
+
+    refiner_epochs: int = 20
+    refiner_learning_rate: float = 5e-5
+    refiner_weight_decay: float = 5e-4
+    refiner_batch_size: int = 64
+    refiner_overlap: float = 0.3

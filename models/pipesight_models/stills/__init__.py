@@ -1,0 +1,1 @@
+"""Labelled stills: reading them, and varying them for training."""

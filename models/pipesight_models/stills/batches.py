@@ -1,0 +1,53 @@
+"""Batches of stills, prepared as serving prepares them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pipesight_models.stills.appearance import fill_text_masks, vary_appearance
+from pipesight_models.stills.dataset import Still
+from pipesight_models.stills.viewpoint import mosaic, vary_viewpoint
+from pipesight_services.arrays import Image
+from pipesight_services.detector.boxes import Boxes
+from pipesight_services.errors import InputError
+from pipesight_services.inference.preprocess import prepare
+from pipesight_services.video.stills import read_still
+
+Batch = tuple[Image, list[Boxes]]
+
+
+def read_picture(still: Still) -> Image:
+    try:
+        return read_still(still.path)
+    except InputError as error:
+        raise InputError(f"{still.path}: {error}") from error
+
+
+def plain_batches(stills: Sequence[Still], size: tuple[int, int], batch_size: int) -> Iterator[Batch]:
+    for first in range(0, len(stills), batch_size):
+        batch = stills[first : first + batch_size]
+        yield np.stack([prepare(read_picture(still), size) for still in batch]), [s.boxes for s in batch]
+
+
+def varied_batches(
+    stills: Sequence[Still],
+    size: tuple[int, int],
+    batch_size: int,
+    random: np.random.Generator,
+    mosaic_share: float = 0.0,
+) -> Iterator[Batch]:
+    """One shuffled pass in full batches; the last is topped up from the first."""
+
+    def view(index: int) -> tuple[Image, Boxes]:
+        return vary_viewpoint(fill_text_masks(read_picture(stills[index])), stills[index].boxes, size, random)
+
+    def example(index: int) -> tuple[Image, Boxes]:
+        if random.random() < mosaic_share:
+            image, boxes = mosaic([view(i) for i in (index, *random.integers(len(stills), size=3))], random)
+        else:
+            image, boxes = view(index)
+        return prepare(vary_appearance(image, random), size), boxes
+
+    for indices in np.resize(random.permutation(len(stills)), (-(-len(stills) // batch_size), batch_size)):
+        images, boxes = zip(*map(example, indices), strict=True)
+        yield np.stack(images), list(boxes)
