@@ -10,3 +10,12 @@ def real_data():
     if not folder:
         pytest.skip("PIPESIGHT_TEST_DATA does not name the folder of real stills and footage")
     return Path(folder)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("PIPESIGHT_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skips are not allowed here: {report.longrepr}"
+    return report

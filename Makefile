@@ -1,0 +1,59 @@
+PYTHON ?= python3
+# Users' environment has no torch; the developers' has everything, at pinned versions.
+USE := .venv
+DEV := .venv-dev
+DEMO := pipesight-results/demo
+DEMO_SEED := 1
+PROTOS = $(wildcard protos/pipesight/v1/*.proto)
+PROTOC = PATH="$(abspath $(DEV))/bin:$$PATH" $(DEV)/bin/python -m grpc_tools.protoc -I protos $(PROTOS)
+generate = $(PROTOC) --python_out=$(1) --mypy_out=quiet:$(1)
+
+.PHONY: install demo test test-integration test-gpu lint protos bench
+
+install: $(USE)/.installed
+
+$(USE)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(USE)
+	$(USE)/bin/pip install --quiet --editable ".[server]"
+	touch $@
+
+$(DEV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(DEV)
+	$(DEV)/bin/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# VIDEO is read by the shell, not pasted by make, so that any file name is safe.
+demo: install
+ifdef VIDEO
+	$(USE)/bin/pipesight analyze -- "$$PIPESIGHT_DEMO_VIDEO"
+else
+	$(USE)/bin/pipesight simulate $(DEMO) --seed $(DEMO_SEED) --duration 75 --fps 10 --defects rupture,lateral,obstacle
+	$(USE)/bin/pipesight analyze $(DEMO)/survey-$(DEMO_SEED).mp4
+endif
+demo: export PIPESIGHT_DEMO_VIDEO := $(value VIDEO)
+unexport VIDEO
+
+test: $(DEV)/.installed
+	$(DEV)/bin/pytest --ignore=tests/integration --ignore=tests/gpu
+
+test-integration: $(DEV)/.installed
+	PIPESIGHT_TEST_NO_SKIPS=1 $(DEV)/bin/pytest tests/integration
+
+test-gpu: $(DEV)/.installed
+	$(DEV)/bin/pytest tests/gpu
+
+lint: $(DEV)/.installed
+	$(DEV)/bin/ruff check .
+	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/mypy
+	$(DEV)/bin/lint-imports --no-cache
+	$(DEV)/bin/buf lint protos
+	rm -rf build/generated && mkdir -p build/generated
+	$(call generate,build/generated)
+	diff -r -x __init__.py -x __pycache__ build/generated/pipesight/v1 clients/pipesight/v1
+
+protos: $(DEV)/.installed
+	$(call generate,clients)
+
+bench: $(DEV)/.installed
+	$(DEV)/bin/python benchmarks/analyze.py

@@ -1,0 +1,1 @@
+"""Pipesight's API: the messages that results are made of."""

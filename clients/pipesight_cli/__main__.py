@@ -1,0 +1,3 @@
+from pipesight_cli.app import main
+
+main()

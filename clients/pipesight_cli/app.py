@@ -1,0 +1,35 @@
+"""The command tree."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from pipesight_cli import analyze, bundle, detect, evaluate, simulate, train
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(analyze.analyze)
+app.command()(detect.detect)
+app.command()(simulate.simulate)
+app.add_typer(train.app, name="train")
+app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(bundle.app, name="bundle")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("pipesight"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    """Turn sewer CCTV into a survey that a technician only has to confirm."""
+
+
+def main() -> None:
+    app(prog_name="pipesight")

@@ -1,0 +1,29 @@
+"""Options that several commands share. Every option is also a PIPESIGHT_* variable."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pipesight_services.inference.choices import BackendName, Precision
+
+
+def option(flag: str, help: str, **settings: Any) -> Any:
+    variable = "PIPESIGHT_" + flag.split("/")[0].removeprefix("--").replace("-", "_").upper()
+    return typer.Option(flag, help=help, envvar=variable, **settings)
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"([1-9]\d*)(?:\s*x\s*([1-9]\d*))?", text.strip(), re.IGNORECASE)):
+        raise typer.BadParameter(f"{text!r} is not a size such as 320x256", param_hint="--size")
+    return int(sides[1]), int(sides[2] or sides[1])
+
+
+BundleFolder = Annotated[Path | None, option("--bundle", "A bundle to use in place of the starter bundle.")]
+Backend = Annotated[BackendName, option("--backend", "What runs the networks; auto prefers OpenVINO.")]
+Arithmetic = Annotated[
+    Precision, option("--precision", "fastest is bfloat16 or float16 where the CPU has it.")
+]
+Json = Annotated[bool, option("--json", "Print JSON, one line per input, in place of a table.")]
+Seed = Annotated[int, option("--seed", "Seed of every random choice.", min=0)]

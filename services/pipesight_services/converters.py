@@ -1,0 +1,129 @@
+"""The one place where results become protobuf messages."""
+
+from pathlib import Path
+
+from google.protobuf.duration_pb2 import Duration
+
+from pipesight.v1 import detection_pb2, inspection_pb2
+from pipesight_services.detector.boxes import Boxes
+from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inspection.result import Analysis, Finding, Sighting
+from pipesight_services.paths import shown
+
+RESULT_FORMAT_VERSION = 1
+
+_COMMON_DEFECTS = (
+    *("rupture", "deformation", "misalignment", "disconnect", "obstacle", "deposition", "intrusion"),
+    *("roots", "infiltration", "scaling", "corrosion"),
+)
+
+
+def bundle_message(bundle: Bundle) -> detection_pb2.Bundle:
+    labels = bundle.detector.labels
+    terms = (source.terms for part in bundle.manifest.parts().values() for source in part.trained_on)
+    return detection_pb2.Bundle(
+        name=bundle.manifest.name,
+        id=bundle.id,
+        labels=labels,
+        not_looked_for=[name for name in _COMMON_DEFECTS if name not in map(str.casefold, labels)],
+        terms=dict.fromkeys(terms),
+    )
+
+
+def still_message(source: Path, boxes: Boxes, bundle: detection_pb2.Bundle) -> detection_pb2.StillResult:
+    return detection_pb2.StillResult(
+        source=shown(source), detections=_detections(boxes, bundle), bundle=bundle
+    )
+
+
+def failed_still_message(source: Path, cause: str) -> detection_pb2.StillResult:
+    return detection_pb2.StillResult(source=shown(source), error=shown(cause))
+
+
+def inspection_message(
+    source: Path, analysis: Analysis, bundle: detection_pb2.Bundle
+) -> inspection_pb2.Inspection:
+    video = analysis.video
+    gaps = (
+        inspection_pb2.Gap(
+            start=_time(gap.start),
+            end=_time(gap.end),
+            reason=inspection_pb2.GapReason.Value(f"GAP_REASON_{gap.reason.name}"),
+        )
+        for gap in analysis.coverage.gaps
+    )
+    tracks = (
+        inspection_pb2.ScoreTrack(
+            start=_time(one.start), end=_time(one.end), scores=[round(s, 2) for s in one.scores]
+        )
+        for one in analysis.score_tracks
+    )
+    return inspection_pb2.Inspection(
+        format_version=RESULT_FORMAT_VERSION,
+        source=shown(source),
+        video=inspection_pb2.Video(
+            duration=_time(video.duration),
+            width=video.width,
+            height=video.height,
+            codec=video.codec,
+            frame_rate=round(video.frame_rate, 3),
+            interlaced=video.interlaced,
+            simulated=video.simulated,
+        ),
+        findings=[_finding(number, one, bundle) for number, one in enumerate(analysis.findings, start=1)],
+        coverage=inspection_pb2.Coverage(seen_fraction=analysis.coverage.seen_fraction, gaps=gaps),
+        bundle=bundle,
+        score_tracks=tracks,
+    )
+
+
+def failed_inspection_message(source: Path, cause: str) -> inspection_pb2.Inspection:
+    return inspection_pb2.Inspection(
+        format_version=RESULT_FORMAT_VERSION,
+        source=shown(source),
+        coverage=inspection_pb2.Coverage(seen_fraction=0),
+        error=shown(cause),
+    )
+
+
+def _finding(number: int, finding: Finding, bundle: detection_pb2.Bundle) -> inspection_pb2.Finding:
+    best = _sighting(finding.best, bundle)
+    return inspection_pb2.Finding(
+        label=finding.best.label,
+        confidence=best.confidence,
+        start=best.start,
+        end=best.end,
+        key_time=best.key_time,
+        key_frame=f"key-frames/{number:03}.jpg",
+        detections=best.detections,
+        sightings=[_sighting(sighting, bundle) for sighting in finding.sightings],
+    )
+
+
+def _sighting(sighting: Sighting, bundle: detection_pb2.Bundle) -> inspection_pb2.Sighting:
+    return inspection_pb2.Sighting(
+        start=_time(sighting.start),
+        end=_time(sighting.end),
+        key_time=_time(sighting.key_time),
+        confidence=round(sighting.confidence, 3),
+        origin=inspection_pb2.Origin.Value(f"ORIGIN_{sighting.origin.name}"),
+        detections=_detections(sighting.boxes, bundle),
+    )
+
+
+def _detections(boxes: Boxes, bundle: detection_pb2.Bundle) -> list[detection_pb2.Detection]:
+    rows = zip(boxes.corners.astype(float).round(4), boxes.confidences.tolist(), boxes.classes, strict=True)
+    return [
+        detection_pb2.Detection(
+            label=bundle.labels[kind],
+            confidence=round(confidence, 4),
+            box=detection_pb2.Box(left=left, top=top, right=right, bottom=bottom),
+        )
+        for (left, top, right, bottom), confidence, kind in rows
+    ]
+
+
+def _time(seconds: float) -> Duration:
+    duration = Duration()
+    duration.FromMilliseconds(round(seconds * 1000))
+    return duration

@@ -1,0 +1,105 @@
+"""Joins the localizer's intervals and the detector's boxes into sightings."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from pipesight_services.arrays import Floats
+from pipesight_services.features.rows import MAX_HOLD_STEPS, STEPS_PER_SECOND
+from pipesight_services.inference.manifest import DetectorPart
+from pipesight_services.inspection.looks import SWEEP_STRIDE, Look
+from pipesight_services.inspection.result import UNCLASSIFIED, Origin, Sighting
+from pipesight_services.localizer.localizer import Interval
+
+_EVIDENCE_STEPS = STEPS_PER_SECOND + 1
+"""A class must hold its confidence for over a second: one frame can be wrong about anything."""
+_LONGEST_TRACK = 120 * STEPS_PER_SECOND
+_HELD_BONUS = 0.02  # Per step. A picture that the operator held is sharp and well framed.
+
+
+class SightingCollector:
+    """Takes one video's stretches in order. `key_frame` gives the JPEG of a sampled step."""
+
+    def __init__(self, part: DetectorPart, key_frame: Callable[[int], bytes]) -> None:
+        self._part, self._key_frame = part, key_frame
+        self._track: list[Look] = []
+        self._sightings: list[Sighting] = []
+
+    def add(self, looks: Sequence[Look], intervals: Sequence[Interval]) -> None:
+        outside_from = 0
+        for interval in intervals:
+            self._sweep(looks[outside_from : interval.start])
+            self._end_track()
+            for piece in unbroken(looks[interval.start : interval.end], MAX_HOLD_STEPS):
+                self._sightings.append(self._describe(piece, Origin.LOCALIZER, interval.confidence))
+            outside_from = interval.end
+        self._sweep(looks[outside_from:])
+
+    def earliest_needed(self, last: Look) -> int:
+        """The first sampled step whose picture may still become a key frame."""
+        return (self._track[0] if self._track else last).step.shown
+
+    def finish(self) -> list[Sighting]:
+        self._end_track()
+        return self._sightings
+
+    def _sweep(self, looks: Sequence[Look]) -> None:
+        for look in looks:
+            lapsed = self._track and look.step.number - self._track[-1].step.number > SWEEP_STRIDE + 1
+            if lapsed or len(self._track) >= _LONGEST_TRACK:
+                self._end_track()
+            if len(look.boxes):
+                self._track.append(look)
+
+    def _end_track(self) -> None:
+        track, self._track = self._track, []
+        # However long one picture stays on screen, it is one opinion.
+        if len(track) >= _EVIDENCE_STEPS and track[0].picture != track[-1].picture:
+            least = self._part.sweep_confidence
+            if _evidence(self._confidences(track)).max() >= least:
+                self._sightings.append(self._describe(track, Origin.DETECTOR, 0.0, least))
+
+    def _describe(self, looks: Sequence[Look], origin: Origin, prior: float, least: float = 0.0) -> Sighting:
+        confidences = self._confidences(looks)
+        evidence = _evidence(confidences)
+        named = evidence >= max(self._part.confidence, least)
+        if named.any():
+            kind = int(np.where(named, confidences.sum(axis=0), -1).argmax())
+            label, support, merits = self._part.labels[kind], float(evidence[kind]), confidences[:, kind]
+        else:
+            label, support, merits = UNCLASSIFIED, 0.0, np.array([look.score for look in looks])
+        held = Counter(look.picture for look in looks)
+        bonus = np.array([1 + _HELD_BONUS * min(held[look.picture], MAX_HOLD_STEPS) for look in looks])
+        key = looks[int((merits * bonus).argmax())]
+        return Sighting(
+            label=label,
+            confidence=1 - (1 - prior) * (1 - support),
+            start=looks[0].step.start,
+            end=looks[-1].step.end,
+            origin=origin,
+            key_time=max(key.step.shown / STEPS_PER_SECOND, looks[0].step.start),
+            key_frame=self._key_frame(key.step.shown),
+            boxes=key.boxes,
+        )
+
+    def _confidences(self, looks: Sequence[Look]) -> Floats:
+        """(steps, classes): the best box of each class at each step."""
+        table = np.zeros((len(looks), len(self._part.labels)))
+        for row, look in zip(table, looks, strict=True):
+            np.maximum.at(row, look.boxes.classes, look.boxes.confidences)
+        return table
+
+
+def _evidence(confidences: Floats) -> Floats:
+    best: Floats = np.sort(confidences, axis=0)[-_EVIDENCE_STEPS:].mean(axis=0)
+    return best
+
+
+def unbroken(looks: Sequence[Look], longest_break: int) -> Iterator[Sequence[Look]]:
+    """Split where more than `longest_break` steps were not seen."""
+    first = 0
+    for index in range(1, len(looks) + 1):
+        if index == len(looks) or looks[index].step.number - looks[index - 1].step.number > longest_break + 1:
+            yield looks[first:index]
+            first = index
