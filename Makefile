@@ -6,7 +6,7 @@ DEMO := pipesight-results/demo
 DEMO_SEED := 1
 PROTOS = $(wildcard protos/pipesight/v1/*.proto)
 PROTOC = PATH="$(abspath $(DEV))/bin:$$PATH" $(DEV)/bin/python -m grpc_tools.protoc -I protos $(PROTOS)
-generate = $(PROTOC) --python_out=$(1) --mypy_out=quiet:$(1)
+generate = $(PROTOC) --python_out=$(1) --mypy_out=quiet:$(1) --grpc_python_out=$(1) --mypy_grpc_out=quiet,only_sync:$(1)
 
 .PHONY: install demo test test-integration test-gpu lint protos bench
 

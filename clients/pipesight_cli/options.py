@@ -27,3 +27,13 @@ Arithmetic = Annotated[
 ]
 Json = Annotated[bool, option("--json", "Print JSON, one line per input, in place of a table.")]
 Seed = Annotated[int, option("--seed", "Seed of every random choice.", min=0)]
+
+Host = Annotated[str, option("--host", "Where to listen. Beyond loopback it needs TLS or --behind-proxy.")]
+Port = Annotated[int, option("--port", "The gRPC port; 0 takes a free one.", min=0, max=65535)]
+TlsCert = Annotated[Path | None, option("--tls-cert", "The server's certificate chain, as PEM.")]
+TlsKey = Annotated[Path | None, option("--tls-key", "The certificate's private key, as PEM.")]
+BehindProxy = Annotated[bool, option("--behind-proxy", "State that a proxy in front of the server ends TLS.")]
+Triton = Annotated[str | None, option("--triton", "Run the networks on this Triton.", metavar="HOST:PORT")]
+ServiceSecret = Annotated[
+    str | None, option("--service-secret", "What the model services and their callers share.")
+]

@@ -1,0 +1,53 @@
+"""gRPC channels: plaintext to loopback, TLS elsewhere."""
+
+import ipaddress
+import re
+from pathlib import Path
+
+import grpc
+
+MAX_MESSAGE_BYTES = 64 << 20
+
+_OPTIONS = (
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    # gRPC's own back-off grows to two minutes, long after a restarted server is back.
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 2_000),
+    # Without pings, a call on a link that has silently died waits for ever.
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.keepalive_timeout_ms", 60_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.lb_policy_name", "round_robin"),
+)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def host_of(address: str) -> str:
+    """Raises ValueError unless the address is HOST:PORT."""
+    parts = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:.]+\]):([0-9]{1,5})", address)
+    if not parts or not 0 < int(parts[2]) < 1 << 16:
+        raise ValueError(f"{address!r} is not an address of the form HOST:PORT")
+    return parts[1]
+
+
+def open_channel(address: str, ca_file: Path | None = None) -> grpc.Channel:
+    """`ca_file` replaces the usual certificate authorities, and asks for TLS even on loopback."""
+    local = is_loopback(host_of(address))
+    # A proxy from the environment must not see a plaintext token.
+    options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not local)))
+    target = f"dns:///{address}"  # Without the scheme, a host named `unix` would be taken for one.
+    if local and ca_file is None:
+        return grpc.insecure_channel(target, options)
+    authorities = ca_file.read_bytes() if ca_file else None
+    return grpc.secure_channel(target, grpc.ssl_channel_credentials(authorities), options)
+
+
+def bearer(token: str | None) -> tuple[tuple[str, str], ...]:
+    """The metadata that presents a token or a service's secret."""
+    return (("authorization", f"Bearer {token}"),) if token else ()

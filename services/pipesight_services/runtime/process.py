@@ -1,0 +1,28 @@
+"""A server process's log and its end."""
+
+import logging
+import os
+import signal
+import threading
+
+DRAIN_SECONDS = 20.0
+"""How long work in hand may go on after SIGTERM: less than the 30 s that Kubernetes allows."""
+
+
+def start_logging() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("pipesight_services").setLevel(logging.INFO)
+
+
+def stop_signal() -> threading.Event:
+    """An event that SIGTERM or Ctrl-C sets. A second signal ends the process at once."""
+    stopping = threading.Event()
+
+    def stop(number: int, frame: object) -> None:
+        if stopping.is_set():
+            os._exit(128 + number)
+        stopping.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+    return stopping
