@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pipesight_cli.options import BundleFolder, option
-from pipesight_cli.terminal import command
+from pipesight_cli.terminal import command, say
 
 app = typer.Typer(help="Work with model bundles.", no_args_is_help=True)
 
@@ -30,3 +30,18 @@ def export(
 
         sources = Bundle.open(detector or bundle), Bundle.open(localizer or bundle)
         print(join_bundles(out, name or out.resolve().name, *sources).folder)
+
+
+@app.command()
+def triton(
+    out: Annotated[Path, typer.Argument(help="The folder for both repositories.")] = Path("triton-models"),
+    bundle: BundleFolder = None,
+) -> None:
+    """Write Triton's model repositories: OUT/onnx for CPUs, and OUT/tensorrt for GPUs."""
+    with command("triton"):
+        from pipesight_models.export.triton import BUILD_SCRIPT, write_repositories
+        from pipesight_services.inference.bundle import Bundle
+
+        cpu, gpu = write_repositories(Bundle.open(bundle), out)
+        print(cpu, gpu, sep="\n")
+        say(f"Before Triton loads {gpu}, run {gpu / BUILD_SCRIPT} on its GPU.")

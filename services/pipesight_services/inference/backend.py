@@ -20,8 +20,16 @@ class Backend(Protocol):
 
 
 def open_backend(
-    bundle: Bundle, name: BackendName = BackendName.AUTO, precision: Precision = Precision.FASTEST
+    bundle: Bundle,
+    name: BackendName = BackendName.AUTO,
+    precision: Precision = Precision.FASTEST,
+    triton: str | None = None,
 ) -> Backend:
+    """With the address of a Triton server, its repository decides what runs the networks, and how exactly."""
+    if triton:
+        from pipesight_services.inference.triton_backend import TritonBackend
+
+        return TritonBackend(bundle, triton)
     if name is BackendName.OPENVINO or (name is BackendName.AUTO and find_spec("openvino")):
         from pipesight_services.inference.openvino_backend import OpenVinoBackend
 

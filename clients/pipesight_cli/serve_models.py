@@ -1,0 +1,51 @@
+"""`pipesight serve features`, `localizer` and `detector`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from pipesight_cli.options import Arithmetic, Backend, BundleFolder, option
+from pipesight_cli.terminal import command
+from pipesight_services.inference.choices import BackendName, Precision
+
+
+def _service_command(stage: str, default_port: int, purpose: str) -> Callable[..., None]:
+    def serve(
+        port: Annotated[int, option("--port", "0 takes any free one.", min=0, max=65535)] = default_port,
+        host: Annotated[str, option("--host", "Beyond loopback, it needs TLS or a proxy.")] = "127.0.0.1",
+        tls_cert: Annotated[Path | None, option("--tls-cert", "A PEM certificate chain.")] = None,
+        tls_key: Annotated[Path | None, option("--tls-key", "The certificate's PEM key.")] = None,
+        behind_proxy: Annotated[bool, option("--behind-proxy", "A proxy in front ends TLS.")] = False,
+        service_secret: Annotated[
+            str | None, option("--service-secret", "What callers must present. Required.")
+        ] = None,
+        max_calls: Annotated[
+            int, option("--max-calls", "Calls at once; one more gets RESOURCE_EXHAUSTED.", min=1)
+        ] = 32,
+        bundle: BundleFolder = None,
+        triton: Annotated[
+            str | None, option("--triton", "Run the networks on this Triton.", metavar="HOST:PORT")
+        ] = None,
+        backend: Backend = BackendName.AUTO,
+        precision: Arithmetic = Precision.FASTEST,
+    ) -> None:
+        with command("triton" if triton else "server"):
+            from pipesight_services.inference.backend import open_backend
+            from pipesight_services.inference.bundle import Bundle
+            from pipesight_services.model_services.hosting import run_until_stopped, serving_stage
+            from pipesight_services.runtime.listener import Listener
+
+            listener = Listener(port, host, tls_cert, tls_key, behind_proxy)
+            opened = Bundle.open(bundle)
+            networks = open_backend(opened, backend, precision, triton)
+            run_until_stopped(
+                stage, serving_stage(stage, opened, networks, listener, service_secret, max_calls)
+            )
+
+    serve.__name__, serve.__doc__ = stage, f"Run the {stage} service alone: it {purpose}."
+    return serve
+
+
+features = _service_command("features", 50061, "describes each step of a video")
+localizer = _service_command("localizer", 50062, "says when a video shows a defect")
+detector = _service_command("detector", 50063, "says what a picture shows, and where")

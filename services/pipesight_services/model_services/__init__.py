@@ -1,0 +1,1 @@
+"""What the features, localizer and detector services share, on both sides of the wire."""
