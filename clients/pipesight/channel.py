@@ -7,6 +7,7 @@ from pathlib import Path
 import grpc
 
 MAX_MESSAGE_BYTES = 64 << 20
+MAX_STILL_BYTES = 63 << 20
 
 _OPTIONS = (
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),

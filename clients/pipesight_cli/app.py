@@ -5,13 +5,16 @@ from typing import Annotated
 
 import typer
 
-from pipesight_cli import analyze, bundle, detect, evaluate, simulate, train
+from pipesight_cli import analyze, bundle, detect, evaluate, inspections, serve, simulate, tokens, train
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.command()(analyze.analyze)
 app.command()(detect.detect)
+app.add_typer(serve.app, name="serve")
+app.add_typer(tokens.app, name="token")
+app.add_typer(inspections.app, name="inspections")
 app.command()(simulate.simulate)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")

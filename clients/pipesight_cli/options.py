@@ -14,6 +14,16 @@ def option(flag: str, help: str, **settings: Any) -> Any:
     return typer.Option(flag, help=help, envvar=variable, **settings)
 
 
+def typed_flags(context: typer.Context) -> list[str]:
+    """Those on the command line, as against defaults and variables."""
+    sources = {name: context.get_parameter_source(name) for name in context.params}
+    return [
+        f"--{name.replace('_', '-')}"
+        for name, source in sources.items()
+        if source and source.name == "COMMANDLINE"
+    ]
+
+
 def parse_size(text: str) -> tuple[int, int]:
     if not (sides := re.fullmatch(r"([1-9]\d*)(?:\s*x\s*([1-9]\d*))?", text.strip(), re.IGNORECASE)):
         raise typer.BadParameter(f"{text!r} is not a size such as 320x256", param_hint="--size")
@@ -37,3 +47,13 @@ Triton = Annotated[str | None, option("--triton", "Run the networks on this Trit
 ServiceSecret = Annotated[
     str | None, option("--service-secret", "What the model services and their callers share.")
 ]
+
+DEFAULT_DATA_DIR = Path("pipesight-data")
+DataDir = Annotated[Path, option("--data-dir", "The server's database, videos and results.")]
+Server = Annotated[
+    str | None, option("--server", "Work on this server, with PIPESIGHT_TOKEN.", metavar="HOST:PORT")
+]
+RequiredServer = Annotated[
+    str, option("--server", "The server. The token is PIPESIGHT_TOKEN.", metavar="HOST:PORT")
+]
+CaFile = Annotated[Path | None, option("--ca-file", "Trust the server's TLS certificate by this PEM file.")]

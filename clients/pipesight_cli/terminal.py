@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from pipesight.errors import ApiError
 from pipesight_services.errors import PipesightError
 from pipesight_services.paths import shown
 
@@ -26,7 +27,7 @@ def say(text: str) -> None:
 
 
 def cause_of(error: Exception) -> str:
-    if isinstance(error, PipesightError):
+    if isinstance(error, PipesightError | ApiError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
@@ -43,7 +44,7 @@ def command(extra: str) -> Iterator[None]:
         raise typer.Exit(1) from error
     except BrokenPipeError:
         raise  # Typer ends quietly when the reader, such as `head`, has had enough.
-    except (PipesightError, OSError) as error:
+    except (PipesightError, ApiError, OSError) as error:
         say(f"pipesight: {cause_of(error)}")
         raise typer.Exit(1) from error
 

@@ -4,13 +4,12 @@ from pathlib import Path
 
 from google.protobuf.duration_pb2 import Duration
 
+from pipesight.results import RESULT_FORMAT_VERSION
 from pipesight.v1 import detection_pb2, inspection_pb2
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.result import Analysis, Finding, Sighting
 from pipesight_services.paths import shown
-
-RESULT_FORMAT_VERSION = 1
 
 _COMMON_DEFECTS = (
     *("rupture", "deformation", "misalignment", "disconnect", "obstacle", "deposition", "intrusion"),
@@ -30,18 +29,16 @@ def bundle_message(bundle: Bundle) -> detection_pb2.Bundle:
     )
 
 
-def still_message(source: Path, boxes: Boxes, bundle: detection_pb2.Bundle) -> detection_pb2.StillResult:
+def still_message(
+    source: Path | str, boxes: Boxes, bundle: detection_pb2.Bundle
+) -> detection_pb2.StillResult:
     return detection_pb2.StillResult(
         source=shown(source), detections=_detections(boxes, bundle), bundle=bundle
     )
 
 
-def failed_still_message(source: Path, cause: str) -> detection_pb2.StillResult:
-    return detection_pb2.StillResult(source=shown(source), error=shown(cause))
-
-
 def inspection_message(
-    source: Path, analysis: Analysis, bundle: detection_pb2.Bundle
+    source: Path | str, analysis: Analysis, bundle: detection_pb2.Bundle
 ) -> inspection_pb2.Inspection:
     video = analysis.video
     gaps = (
@@ -74,15 +71,6 @@ def inspection_message(
         coverage=inspection_pb2.Coverage(seen_fraction=analysis.coverage.seen_fraction, gaps=gaps),
         bundle=bundle,
         score_tracks=tracks,
-    )
-
-
-def failed_inspection_message(source: Path, cause: str) -> inspection_pb2.Inspection:
-    return inspection_pb2.Inspection(
-        format_version=RESULT_FORMAT_VERSION,
-        source=shown(source),
-        coverage=inspection_pb2.Coverage(seen_fraction=0),
-        error=shown(cause),
     )
 
 

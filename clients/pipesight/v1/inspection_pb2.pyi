@@ -7,9 +7,11 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from pipesight.v1 import detection_pb2 as _detection_pb2
+from pipesight.v1 import error_reason_pb2 as _error_reason_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -20,6 +22,68 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _InspectionState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _InspectionStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_InspectionState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    INSPECTION_STATE_UNSPECIFIED: _InspectionState.ValueType  # 0
+    INSPECTION_STATE_UPLOADING: _InspectionState.ValueType  # 1
+    INSPECTION_STATE_QUEUED: _InspectionState.ValueType  # 2
+    INSPECTION_STATE_RUNNING: _InspectionState.ValueType  # 3
+    INSPECTION_STATE_SUCCEEDED: _InspectionState.ValueType  # 4
+    INSPECTION_STATE_FAILED: _InspectionState.ValueType  # 5
+    INSPECTION_STATE_CANCELLED: _InspectionState.ValueType  # 6
+
+class InspectionState(_InspectionState, metaclass=_InspectionStateEnumTypeWrapper): ...
+
+INSPECTION_STATE_UNSPECIFIED: InspectionState.ValueType  # 0
+INSPECTION_STATE_UPLOADING: InspectionState.ValueType  # 1
+INSPECTION_STATE_QUEUED: InspectionState.ValueType  # 2
+INSPECTION_STATE_RUNNING: InspectionState.ValueType  # 3
+INSPECTION_STATE_SUCCEEDED: InspectionState.ValueType  # 4
+INSPECTION_STATE_FAILED: InspectionState.ValueType  # 5
+INSPECTION_STATE_CANCELLED: InspectionState.ValueType  # 6
+Global___InspectionState: _TypeAlias = InspectionState  # noqa: Y015
+
+class _Direction:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DirectionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Direction.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DIRECTION_UNSPECIFIED: _Direction.ValueType  # 0
+    DIRECTION_DOWNSTREAM: _Direction.ValueType  # 1
+    """With the flow."""
+    DIRECTION_UPSTREAM: _Direction.ValueType  # 2
+
+class Direction(_Direction, metaclass=_DirectionEnumTypeWrapper):
+    """Which way the camera travelled."""
+
+DIRECTION_UNSPECIFIED: Direction.ValueType  # 0
+DIRECTION_DOWNSTREAM: Direction.ValueType  # 1
+"""With the flow."""
+DIRECTION_UPSTREAM: Direction.ValueType  # 2
+Global___Direction: _TypeAlias = Direction  # noqa: Y015
+
+class _DistanceUnit:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DistanceUnitEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DistanceUnit.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DISTANCE_UNIT_UNSPECIFIED: _DistanceUnit.ValueType  # 0
+    DISTANCE_UNIT_METERS: _DistanceUnit.ValueType  # 1
+    DISTANCE_UNIT_FEET: _DistanceUnit.ValueType  # 2
+
+class DistanceUnit(_DistanceUnit, metaclass=_DistanceUnitEnumTypeWrapper): ...
+
+DISTANCE_UNIT_UNSPECIFIED: DistanceUnit.ValueType  # 0
+DISTANCE_UNIT_METERS: DistanceUnit.ValueType  # 1
+DISTANCE_UNIT_FEET: DistanceUnit.ValueType  # 2
+Global___DistanceUnit: _TypeAlias = DistanceUnit  # noqa: Y015
 
 class _Origin:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -93,6 +157,18 @@ class Inspection(_message.Message):
     SCORE_TRACKS_FIELD_NUMBER: _builtins.int
     FOLDER_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    PIPE_FIELD_NUMBER: _builtins.int
+    DISTANCE_UNIT_FIELD_NUMBER: _builtins.int
+    REFERENCE_FIELD_NUMBER: _builtins.int
+    UPLOAD_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
+    FINDING_COUNT_FIELD_NUMBER: _builtins.int
+    ERROR_REASON_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    UPDATE_TIME_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this message as a stored file."""
     source: _builtins.str
@@ -101,6 +177,24 @@ class Inspection(_message.Message):
     """Where the report and the key frames were written."""
     error: _builtins.str
     """Set only if the video gave no result. Nothing was then seen."""
+    name: _builtins.str
+    """The rest is set only on a server. There the result's fields above are empty, and coverage.seen_fraction
+    is 0, unless the state is SUCCEEDED.
+
+    "inspections/{id}". Output only.
+    """
+    state: Global___InspectionState.ValueType
+    """Output only."""
+    distance_unit: Global___DistanceUnit.ValueType
+    """The unit of the distance counter in the picture."""
+    reference: _builtins.str
+    """The caller's own, such as a work order's number."""
+    run: _builtins.int
+    """Which analysis of the video this is: 1, and one more for each ReanalyzeInspection. Output only."""
+    finding_count: _builtins.int
+    """Set once it has succeeded, also in a list, which leaves the findings out. Output only."""
+    error_reason: _error_reason_pb2.ErrorReason.ValueType
+    """Set together with error. Output only."""
     @_builtins.property
     def video(self) -> Global___Video: ...
     @_builtins.property
@@ -115,6 +209,22 @@ class Inspection(_message.Message):
     def score_tracks(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreTrack]:
         """The localizer's score, in one track for each unbroken run of seen video."""
 
+    @_builtins.property
+    def pipe(self) -> Global___Pipe: ...
+    @_builtins.property
+    def upload(self) -> Global___Upload: ...
+    @_builtins.property
+    def progress(self) -> Global___Progress:
+        """Set while it is queued or running. Output only."""
+
+    @_builtins.property
+    def create_time(self) -> _timestamp_pb2.Timestamp:
+        """Output only."""
+
+    @_builtins.property
+    def update_time(self) -> _timestamp_pb2.Timestamp:
+        """When the state last changed. Output only."""
+
     def __init__(
         self,
         *,
@@ -127,21 +237,153 @@ class Inspection(_message.Message):
         score_tracks: _abc.Iterable[Global___ScoreTrack] | None = ...,
         folder: _builtins.str | None = ...,
         error: _builtins.str | None = ...,
+        name: _builtins.str | None = ...,
+        state: Global___InspectionState.ValueType | None = ...,
+        pipe: Global___Pipe | None = ...,
+        distance_unit: Global___DistanceUnit.ValueType | None = ...,
+        reference: _builtins.str | None = ...,
+        upload: Global___Upload | None = ...,
+        progress: Global___Progress | None = ...,
+        run: _builtins.int | None = ...,
+        finding_count: _builtins.int | None = ...,
+        error_reason: _error_reason_pb2.ErrorReason.ValueType | None = ...,
+        create_time: _timestamp_pb2.Timestamp | None = ...,
+        update_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_folder", b"_folder", "bundle", b"bundle", "coverage", b"coverage", "error", b"error", "folder", b"folder", "video", b"video"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_state", b"_state", "bundle", b"bundle", "coverage", b"coverage", "create_time", b"create_time", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "folder", b"folder", "name", b"name", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "run", b"run", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_folder", b"_folder", "bundle", b"bundle", "coverage", b"coverage", "error", b"error", "findings", b"findings", "folder", b"folder", "format_version", b"format_version", "score_tracks", b"score_tracks", "source", b"source", "video", b"video"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_state", b"_state", "bundle", b"bundle", "coverage", b"coverage", "create_time", b"create_time", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "findings", b"findings", "folder", b"folder", "format_version", b"format_version", "name", b"name", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "run", b"run", "score_tracks", b"score_tracks", "source", b"source", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__distance_unit: _TypeAlias = _typing.Literal["distance_unit"]  # noqa: Y015
+    _WhichOneofArgType__distance_unit: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit"]  # noqa: Y015
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__error_reason: _TypeAlias = _typing.Literal["error_reason"]  # noqa: Y015
+    _WhichOneofArgType__error_reason: _TypeAlias = _typing.Literal["_error_reason", b"_error_reason"]  # noqa: Y015
+    _WhichOneofReturnType__finding_count: _TypeAlias = _typing.Literal["finding_count"]  # noqa: Y015
+    _WhichOneofArgType__finding_count: _TypeAlias = _typing.Literal["_finding_count", b"_finding_count"]  # noqa: Y015
     _WhichOneofReturnType__folder: _TypeAlias = _typing.Literal["folder"]  # noqa: Y015
     _WhichOneofArgType__folder: _TypeAlias = _typing.Literal["_folder", b"_folder"]  # noqa: Y015
+    _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
+    _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
+    _WhichOneofReturnType__reference: _TypeAlias = _typing.Literal["reference"]  # noqa: Y015
+    _WhichOneofArgType__reference: _TypeAlias = _typing.Literal["_reference", b"_reference"]  # noqa: Y015
+    _WhichOneofReturnType__run: _TypeAlias = _typing.Literal["run"]  # noqa: Y015
+    _WhichOneofArgType__run: _TypeAlias = _typing.Literal["_run", b"_run"]  # noqa: Y015
+    _WhichOneofReturnType__state: _TypeAlias = _typing.Literal["state"]  # noqa: Y015
+    _WhichOneofArgType__state: _TypeAlias = _typing.Literal["_state", b"_state"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__distance_unit) -> _WhichOneofReturnType__distance_unit | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__error_reason) -> _WhichOneofReturnType__error_reason | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__finding_count) -> _WhichOneofReturnType__finding_count | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__folder) -> _WhichOneofReturnType__folder | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reference) -> _WhichOneofReturnType__reference | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__run) -> _WhichOneofReturnType__run | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__state) -> _WhichOneofReturnType__state | None: ...
 
 Global___Inspection: _TypeAlias = Inspection  # noqa: Y015
+
+@_typing.final
+class Pipe(_message.Message):
+    """The pipe that was surveyed, as the caller knows it. Every field may be left out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    UPSTREAM_MANHOLE_FIELD_NUMBER: _builtins.int
+    DOWNSTREAM_MANHOLE_FIELD_NUMBER: _builtins.int
+    DIRECTION_FIELD_NUMBER: _builtins.int
+    DIAMETER_MM_FIELD_NUMBER: _builtins.int
+    MATERIAL_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    upstream_manhole: _builtins.str
+    downstream_manhole: _builtins.str
+    direction: Global___Direction.ValueType
+    diameter_mm: _builtins.int
+    material: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        upstream_manhole: _builtins.str = ...,
+        downstream_manhole: _builtins.str = ...,
+        direction: Global___Direction.ValueType = ...,
+        diameter_mm: _builtins.int | None = ...,
+        material: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_diameter_mm", b"_diameter_mm", "diameter_mm", b"diameter_mm"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_diameter_mm", b"_diameter_mm", "diameter_mm", b"diameter_mm", "direction", b"direction", "downstream_manhole", b"downstream_manhole", "id", b"id", "material", b"material", "upstream_manhole", b"upstream_manhole"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__diameter_mm: _TypeAlias = _typing.Literal["diameter_mm"]  # noqa: Y015
+    _WhichOneofArgType__diameter_mm: _TypeAlias = _typing.Literal["_diameter_mm", b"_diameter_mm"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__diameter_mm) -> _WhichOneofReturnType__diameter_mm | None: ...
+
+Global___Pipe: _TypeAlias = Pipe  # noqa: Y015
+
+@_typing.final
+class Upload(_message.Message):
+    """The video file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SIZE_BYTES_FIELD_NUMBER: _builtins.int
+    SHA256_FIELD_NUMBER: _builtins.int
+    RECEIVED_BYTES_FIELD_NUMBER: _builtins.int
+    size_bytes: _builtins.int
+    """Required."""
+    sha256: _builtins.str
+    """Of the whole file, as 64 hexadecimal digits. Required."""
+    received_bytes: _builtins.int
+    """What the server holds, and so the offset of the next chunk. Output only."""
+    def __init__(
+        self,
+        *,
+        size_bytes: _builtins.int = ...,
+        sha256: _builtins.str = ...,
+        received_bytes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["received_bytes", b"received_bytes", "sha256", b"sha256", "size_bytes", b"size_bytes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Upload: _TypeAlias = Upload  # noqa: Y015
+
+@_typing.final
+class Progress(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRACTION_FIELD_NUMBER: _builtins.int
+    WAITING_FOR_FIELD_NUMBER: _builtins.int
+    fraction: _builtins.float
+    """From 0 to 1. It stays 0 for a video that does not state its length."""
+    waiting_for: _builtins.str
+    """Why a queued analysis has been put off, such as a model service that is down."""
+    def __init__(
+        self,
+        *,
+        fraction: _builtins.float = ...,
+        waiting_for: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fraction", b"fraction", "waiting_for", b"waiting_for"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Progress: _TypeAlias = Progress  # noqa: Y015
 
 @_typing.final
 class Video(_message.Message):

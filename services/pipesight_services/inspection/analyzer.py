@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from pipesight.folder import folder_name
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight_services.converters import bundle_message, inspection_message
 from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
-from pipesight_services.inspection.folder import folder_name, write_folder
+from pipesight_services.inspection.folder import write_result
 from pipesight_services.inspection.pipeline import Pipeline, Progress
 from pipesight_services.paths import shown
 
@@ -31,6 +32,6 @@ class Analyzer:
         analysis = self._pipeline.analyze(video, progress)
         folder = out / folder_name(video)
         inspection = inspection_message(video, analysis, self._bundle)
-        write_folder(folder, inspection, [finding.best.key_frame for finding in analysis.findings])
+        write_result(folder, inspection, analysis)
         inspection.folder = shown(folder)  # Not stored: the folder may be moved.
         return inspection

@@ -8,19 +8,13 @@ from typing import Any
 import grpc
 from grpc_status import rpc_status
 
-from pipesight_services.errors import TokenError
+from pipesight_services.errors import RequestError, TokenError
 from pipesight_services.runtime.statuses import api_error, status_message
 
 Guard = Callable[[str, str | None], object]
 """Gets the method's path and the caller's token. To refuse the call, it raises."""
 
 _HEALTH = "/grpc.health.v1.Health/"
-_HANDLERS: dict[str, Callable[..., Any]] = {
-    "unary_unary": grpc.unary_unary_rpc_method_handler,
-    "unary_stream": grpc.unary_stream_rpc_method_handler,
-    "stream_unary": grpc.stream_unary_rpc_method_handler,
-    "stream_stream": grpc.stream_stream_rpc_method_handler,
-}
 
 
 def bearer_token(authorization: str | bytes | None) -> str | None:
@@ -50,22 +44,30 @@ class GuardInterceptor(grpc.ServerInterceptor):
         handler = continuation(details)
         if handler is None or details.method.startswith(_HEALTH):
             return handler
-        shape = next(shape for shape in _HANDLERS if getattr(handler, shape))
-        behaviour = getattr(handler, shape)
-
-        def answer(request: object, context: grpc.ServicerContext) -> object:
-            with self._guarded(details.method, context):
-                return behaviour(request, context)
-
-        def stream(request: object, context: grpc.ServicerContext) -> Iterator[object]:
-            with self._guarded(details.method, context):
-                yield from behaviour(request, context)
-
-        return _HANDLERS[shape](
-            stream if handler.response_streaming else answer,
-            handler.request_deserializer,
-            handler.response_serializer,
+        behaviour = (
+            handler.unary_unary or handler.unary_stream or handler.stream_unary or handler.stream_stream
         )
+
+        def call(requests: Iterator[object], context: grpc.ServicerContext) -> Any:
+            if handler.request_streaming:
+                return behaviour(requests, context)
+            if (request := next(requests, None)) is None:
+                raise RequestError("the call has no request message")
+            return behaviour(request, context)
+
+        def answer(requests: Iterator[object], context: grpc.ServicerContext) -> object:
+            with self._guarded(details.method, context):
+                return call(requests, context)
+
+        def stream(requests: Iterator[object], context: grpc.ServicerContext) -> Iterator[object]:
+            with self._guarded(details.method, context):
+                yield from call(requests, context)
+
+        # Every request is taken as a stream, or gRPC would read a stranger's message before the guard ran.
+        codecs = (handler.request_deserializer, handler.response_serializer)
+        if handler.response_streaming:
+            return grpc.stream_stream_rpc_method_handler(stream, *codecs)
+        return grpc.stream_unary_rpc_method_handler(answer, *codecs)
 
     @contextmanager
     def _guarded(self, method: str, context: grpc.ServicerContext) -> Iterator[None]:

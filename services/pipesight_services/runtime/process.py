@@ -26,3 +26,10 @@ def stop_signal() -> threading.Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, stop)
     return stopping
+
+
+def leave_soon() -> None:
+    """After a drain, so that a thread that hangs in a decoder cannot keep the process alive."""
+    timer = threading.Timer(3, os._exit, [0])
+    timer.daemon = True
+    timer.start()

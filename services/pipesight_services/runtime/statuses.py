@@ -37,7 +37,10 @@ _OUTAGES = (StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED, StatusCode.CAN
 
 def api_error(error: Exception) -> ApiError:
     """What the caller is told. An unexpected error is logged, and its details stay here."""
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if any(
+        getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT) for cause in (error, error.__cause__)
+    ):
+        _log.error("a disk is full: %s", error)
         error = errors.DiskFullError("the server's disk is full")
     for kind, (code, reason) in _STATUSES.items():
         if isinstance(error, kind):

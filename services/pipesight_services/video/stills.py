@@ -1,5 +1,6 @@
 """Reads a still photograph."""
 
+import io
 import warnings
 from pathlib import Path
 
@@ -19,10 +20,19 @@ _TOO_LARGE = f"the image is over the limit of {MAX_STILL_PIXELS:,} pixels"
 def read_still(path: Path) -> Image:
     """Returns the image upright and as 8-bit RGB. Transparency is ignored."""
     require_content(path)
+    return _decode(path)
+
+
+def decode_still(content: bytes) -> Image:
+    """As `read_still`, for a file's content."""
+    return _decode(io.BytesIO(content))
+
+
+def _decode(file: Path | io.BytesIO) -> Image:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of large sizes and odd EXIF data on stderr.
-            with PIL.Image.open(path, formats=_FORMATS) as still:
+            with PIL.Image.open(file, formats=_FORMATS) as still:
                 if still.width * still.height > MAX_STILL_PIXELS:
                     raise InputError(_TOO_LARGE)
                 ImageOps.exif_transpose(still, in_place=True)

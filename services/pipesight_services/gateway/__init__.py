@@ -1,0 +1,1 @@
+"""The inspection server: its API, its store and its jobs."""

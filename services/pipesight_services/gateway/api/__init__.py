@@ -1,0 +1,1 @@
+"""The methods of InspectionService, written once, and the two transports that serve them."""

@@ -1,0 +1,59 @@
+"""Checks of what callers send. A bad value is refused by name, and never clipped."""
+
+import re
+
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+
+from pipesight.v1.inspection_pb2 import Direction, DistanceUnit, Inspection, Upload
+from pipesight_services.errors import LimitError, RequestError
+
+MOST_LETTERS = 256
+MOST_SOURCE_LETTERS = 4096
+_MOST_DIAMETER_MM = 20_000
+
+
+def inspection_id(name: str) -> str:
+    if not (parts := re.fullmatch(r"inspections/([0-9a-z-]{1,64})", name)):
+        raise RequestError(f"name must have the form inspections/ID, not {name[:80]!r}")
+    return parts[1]
+
+
+def checked_text(field: str, text: str, most: int = MOST_LETTERS) -> str:
+    if len(text) > most:
+        raise RequestError(f"{field} is longer than {most} characters")
+    if "\0" in text:
+        raise RequestError(f"{field} holds a NUL character")
+    return text
+
+
+def enum_name(field: str, kind: EnumTypeWrapper, number: int) -> str:
+    try:
+        return kind.Name(number)
+    except ValueError as error:
+        raise RequestError(f"{field} has the unknown value {number}") from error
+
+
+def stated_fields(given: Inspection, most_bytes: int) -> Inspection:
+    """Only what a caller may state: nobody can create an inspection that already has a result."""
+    upload, pipe = given.upload, given.pipe
+    if upload.size_bytes <= 0:
+        raise RequestError("inspection.upload.size_bytes must be the video's size, above 0")
+    if upload.size_bytes > most_bytes:
+        raise LimitError(f"the video is over the upload limit of {most_bytes:,} bytes")
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", upload.sha256):
+        raise RequestError("inspection.upload.sha256 must be the video's SHA-256, as 64 hexadecimal digits")
+    for field in ("id", "upstream_manhole", "downstream_manhole", "material"):
+        checked_text(f"inspection.pipe.{field}", getattr(pipe, field))
+    if pipe.HasField("diameter_mm") and not 0 < pipe.diameter_mm <= _MOST_DIAMETER_MM:
+        raise RequestError(f"inspection.pipe.diameter_mm must be from 1 to {_MOST_DIAMETER_MM}")
+    enum_name("inspection.pipe.direction", Direction, pipe.direction)
+    enum_name("inspection.distance_unit", DistanceUnit, given.distance_unit)
+    stated = Inspection(
+        source=checked_text("inspection.source", given.source, MOST_SOURCE_LETTERS),
+        pipe=pipe if given.HasField("pipe") else None,
+        distance_unit=given.distance_unit or None,
+        reference=checked_text("inspection.reference", given.reference) or None,
+        upload=Upload(size_bytes=upload.size_bytes, sha256=upload.sha256.lower()),
+    )
+    stated.DiscardUnknownFields()
+    return stated

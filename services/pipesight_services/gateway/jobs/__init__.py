@@ -1,0 +1,1 @@
+"""The work that goes on behind the API: analyses, webhooks and housekeeping."""

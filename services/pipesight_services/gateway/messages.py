@@ -1,0 +1,51 @@
+"""Between the store's rows and Inspection messages."""
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from pipesight.results import RESULT_FORMAT_VERSION
+from pipesight.v1.inspection_pb2 import Coverage, Inspection, Progress
+from pipesight_services.errors import PipesightError
+from pipesight_services.gateway.store.records import ANALYSING, Record, Result, State
+
+
+def stated(record: Record) -> Inspection:
+    return Inspection.FromString(record.stated)
+
+
+def stored_result(analysed: Inspection) -> Result:
+    findings = Inspection(findings=analysed.findings, score_tracks=analysed.score_tracks)
+    summary = Inspection(finding_count=len(analysed.findings))
+    summary.MergeFrom(analysed)
+    summary.ClearField("findings")
+    summary.ClearField("score_tracks")
+    return Result(analysed.format_version, summary.SerializeToString(), findings.SerializeToString())
+
+
+def record_message(record: Record, result: Result | None = None, partial_bytes: int = 0) -> Inspection:
+    """Without a result, it says that nothing has been seen."""
+    message = Inspection(
+        format_version=RESULT_FORMAT_VERSION,
+        name=record.name,
+        state=f"INSPECTION_STATE_{State(record.state).value}",
+        run=record.run,
+        coverage=Coverage(seen_fraction=0),
+        error=record.error,
+        error_reason=record.error_reason and f"ERROR_REASON_{record.error_reason}",
+        create_time=timestamp(record.create_time),
+        update_time=timestamp(record.update_time),
+    )
+    if record.state in ANALYSING:
+        message.progress.CopyFrom(Progress(fraction=record.progress, waiting_for=record.waiting_for))
+    if result:
+        if result.format_version > RESULT_FORMAT_VERSION:
+            raise PipesightError(f"the result of {record.name} was written by a newer Pipesight")
+        message.MergeFromString(result.summary + result.findings)
+    message.MergeFromString(record.stated)
+    message.upload.received_bytes = message.upload.size_bytes if record.has_video else partial_bytes
+    return message
+
+
+def timestamp(microseconds: int) -> Timestamp:
+    time = Timestamp()
+    time.FromMicroseconds(microseconds)
+    return time

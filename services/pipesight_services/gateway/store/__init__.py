@@ -1,0 +1,1 @@
+"""What the server keeps: a database and a folder."""

@@ -1,0 +1,66 @@
+"""Reading inspections and their results."""
+
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from pipesight_services.errors import NotFoundError
+from pipesight_services.gateway.store.database import Database
+from pipesight_services.gateway.store.records import UNFINISHED, Record, Result, State, name_of
+from pipesight_services.gateway.store.tables import inspections, results
+
+_column = inspections.c
+_BY_ID = inspections.select().where(_column.id == sa.bindparam("id"))
+_SUMMARY = sa.select(results.c.format_version, results.c.summary).where(
+    results.c.inspection_id == sa.bindparam("id"), results.c.run == sa.bindparam("run")
+)
+_RESULT = _SUMMARY.add_columns(results.c.findings)
+
+
+class Inspections:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def find(self, inspection_id: str) -> Record | None:
+        """In any project: for workers, not for callers."""
+        return next(iter(self._records(_BY_ID, id=inspection_id)), None)
+
+    def get(self, project: str, inspection_id: str) -> Record:
+        record = self.find(inspection_id)
+        if record is None or record.project != project:  # Alike, so that not even existence is given away.
+            raise NotFoundError(f"{name_of(inspection_id)} does not exist")
+        return record
+
+    def requested_as(self, project: str, request_id: str) -> Record | None:
+        query = inspections.select().where(_column.project == project, _column.request_id == request_id)
+        return next(iter(self._records(query)), None)
+
+    def page(
+        self, project: str, filters: Mapping[str, str], before: tuple[int, str] | None, size: int
+    ) -> list[Record]:
+        """Newest first. `before` is the creation time and id at which the page before ended."""
+        query = inspections.select().where(_column.project == project)
+        for field, value in filters.items():
+            names = ("upstream_manhole", "downstream_manhole") if field == "manhole" else (field,)
+            query = query.where(sa.or_(*(_column[name] == value for name in names)))
+        if before:
+            query = query.where(sa.tuple_(_column.create_time, _column.id) < before)
+        return self._records(query.order_by(_column.create_time.desc(), _column.id.desc()).limit(size))
+
+    def uploading(self) -> list[Record]:
+        return self._records(inspections.select().where(_column.state == State.UPLOADING))
+
+    def count_unfinished(self, project: str) -> int:
+        query = sa.select(sa.func.count()).where(_column.project == project, _column.state.in_(UNFINISHED))
+        with self._database.reading() as connection:
+            return connection.execute(query).scalar_one()
+
+    def result(self, inspection_id: str, run: int, *, findings: bool) -> Result | None:
+        with self._database.reading() as connection:
+            query = _RESULT if findings else _SUMMARY
+            row = connection.execute(query, {"id": inspection_id, "run": run}).first()
+        return Result(*row) if row else None
+
+    def _records(self, query: sa.Executable, **values: str) -> list[Record]:
+        with self._database.reading() as connection:
+            return [Record(**row) for row in connection.execute(query, values).mappings()]

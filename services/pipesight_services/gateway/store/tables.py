@@ -1,0 +1,79 @@
+"""The schema as it is now. Each change to it needs a migration. Times are microseconds since 1970."""
+
+import time
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("sha256", sa.Text, nullable=False),
+    sa.Column("project", sa.Text, nullable=False),
+    sa.Column("scopes", sa.Text, nullable=False),
+    sa.Column("label", sa.Text, nullable=False),
+    sa.Column("create_time", sa.BigInteger, nullable=False),
+    sa.Column("revoke_time", sa.BigInteger),
+    sa.UniqueConstraint("sha256", name="tokens_by_hash"),
+)
+
+inspections = sa.Table(
+    "inspections",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("project", sa.Text, nullable=False),
+    sa.Column("request_id", sa.Text),
+    # What the caller stated, as an Inspection message. The four columns after it repeat parts, for filters.
+    sa.Column("stated", sa.LargeBinary, nullable=False),
+    sa.Column("pipe_id", sa.Text, nullable=False),
+    sa.Column("upstream_manhole", sa.Text, nullable=False),
+    sa.Column("downstream_manhole", sa.Text, nullable=False),
+    sa.Column("reference", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("has_video", sa.Boolean, nullable=False),
+    sa.Column("run", sa.Integer, nullable=False),
+    sa.Column("run_request_id", sa.Text),
+    # Tries at this run that began and never ended: all but a running one were crashes.
+    sa.Column("tries", sa.Integer, nullable=False),
+    sa.Column("progress", sa.Float, nullable=False),
+    sa.Column("waiting_for", sa.Text, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("error_reason", sa.Text),
+    sa.Column("create_time", sa.BigInteger, nullable=False),
+    sa.Column("update_time", sa.BigInteger, nullable=False),
+    sa.UniqueConstraint("project", "request_id", name="inspections_by_request"),
+    sa.Index("inspections_by_age", "project", "create_time", "id"),
+    sa.Index("inspections_by_state", "state", "project"),
+)
+
+# What the models said in each run that succeeded, as Inspection messages. A row is never changed.
+results = sa.Table(
+    "results",
+    metadata,
+    sa.Column(
+        "inspection_id", sa.Text, sa.ForeignKey("inspections.id", ondelete="CASCADE"), primary_key=True
+    ),
+    sa.Column("run", sa.Integer, primary_key=True),
+    sa.Column("format_version", sa.Integer, nullable=False),
+    sa.Column("summary", sa.LargeBinary, nullable=False),
+    sa.Column("findings", sa.LargeBinary, nullable=False),
+)
+
+# Work that was promised in the same transaction as a change of state, until a worker has given it to DBOS.
+outbox = sa.Table(
+    "outbox",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("project", sa.Text, nullable=False),
+    sa.Column("inspection_id", sa.Text, nullable=False),
+    sa.Column("run", sa.Integer, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("create_time", sa.BigInteger, nullable=False),
+)
+
+
+def now() -> int:
+    return time.time_ns() // 1000

@@ -1,0 +1,126 @@
+"""Every change of an inspection's state.
+
+Each is one conditional statement, which also promises the work that follows from it in the same transaction.
+So of two racing changes one wins, a repeated one does nothing, and no crash can lose a job. A method
+returns the new record, or None if the inspection had moved on.
+"""
+
+import uuid
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from pipesight_services.gateway.store.database import Database
+from pipesight_services.gateway.store.records import (
+    ANALYSING,
+    FINISHED,
+    UNFINISHED,
+    Job,
+    JobKind,
+    Record,
+    Result,
+    State,
+)
+from pipesight_services.gateway.store.tables import inspections, now, outbox, results
+
+_column = inspections.c
+
+
+class Transitions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, record: Record) -> Record | None:
+        """None if its request id has been used."""
+        try:
+            with self._database.writing() as connection:
+                connection.execute(inspections.insert().values(vars(record)))
+        except sa.exc.IntegrityError:
+            return None
+        return record
+
+    def accept_video(self, record: Record) -> Record | None:
+        return self._move(record, [State.UPLOADING], State.QUEUED, JobKind.ANALYZE, has_video=True)
+
+    def begin_try(self, record: Record) -> Record | None:
+        return self._move(record, ANALYSING, State.RUNNING, tries=_column.tries + 1, waiting_for="")
+
+    def note_progress(self, record: Record, fraction: float) -> Record | None:
+        with self._database.writing() as connection:
+            return _update(connection, record, [State.RUNNING], progress=fraction)
+
+    def put_off(self, record: Record, cause: str) -> Record | None:
+        """Ends a try that the video is not to blame for."""
+        return self._move(record, [State.RUNNING], State.QUEUED, tries=_column.tries - 1, waiting_for=cause)
+
+    def hand_back(self, record: Record) -> Record | None:
+        return self._move(record, ANALYSING, State.QUEUED, JobKind.RESUME)
+
+    def succeed(self, record: Record, result: Result) -> Record | None:
+        return self._move(record, [State.RUNNING], State.SUCCEEDED, JobKind.NOTIFY, result)
+
+    def fail(self, record: Record, reason: str, cause: str) -> Record | None:
+        sources = ANALYSING if record.has_video else [State.UPLOADING]
+        return self._move(record, sources, State.FAILED, JobKind.NOTIFY, error=cause, error_reason=reason)
+
+    def cancel(self, record: Record) -> Record | None:
+        cause = {"error": "the inspection was cancelled", "error_reason": "CANCELLED"}
+        return self._move(record, UNFINISHED, State.CANCELLED, JobKind.NOTIFY, None, **cause)
+
+    def start_next_run(self, record: Record, request_id: str | None) -> Record | None:
+        run = {"run": record.run + 1, "run_request_id": request_id, "tries": 0, "waiting_for": ""}
+        return self._move(
+            record, FINISHED, State.QUEUED, JobKind.ANALYZE, None, error=None, error_reason=None, **run
+        )
+
+    def delete(self, record: Record) -> None:
+        with self._database.writing() as connection:
+            connection.execute(inspections.delete().where(_column.id == record.id))
+            _promise(connection, JobKind.REMOVE_FILES, record)
+
+    def promised_jobs(self, most: int) -> list[Job]:
+        with self._database.reading() as connection:
+            rows = connection.execute(outbox.select().order_by(outbox.c.create_time).limit(most))
+            return [Job(**row) for row in rows.mappings()]
+
+    def forget_jobs(self, jobs: Collection[Job]) -> None:
+        with self._database.writing() as connection:
+            connection.execute(outbox.delete().where(outbox.c.id.in_([job.id for job in jobs])))
+
+    def _move(
+        self,
+        record: Record,
+        sources: Collection[State],
+        target: State,
+        job: JobKind | None = None,
+        result: Result | None = None,
+        **values: Any,
+    ) -> Record | None:
+        with self._database.writing() as connection:
+            moved = _update(
+                connection, record, sources, state=target, progress=0, update_time=now(), **values
+            )
+            if moved and result:
+                connection.execute(
+                    results.insert().values(inspection_id=moved.id, run=moved.run, **vars(result))
+                )
+            if moved and job:
+                _promise(connection, job, moved)
+            if moved and not moved.has_video:  # The upload has ended unfinished.
+                _promise(connection, JobKind.REMOVE_FILES, moved)
+            return moved
+
+
+def _update(
+    connection: sa.Connection, record: Record, sources: Collection[State], **values: Any
+) -> Record | None:
+    unchanged = (_column.id == record.id, _column.run == record.run, _column.state.in_(sources))
+    change = inspections.update().where(*unchanged).values(values).returning(inspections)
+    row = connection.execute(change).mappings().first()
+    return Record(**row) if row else None
+
+
+def _promise(connection: sa.Connection, kind: JobKind, record: Record) -> None:
+    job = Job(uuid.uuid4().hex, kind, record.project, record.id, record.run, record.state, now())
+    connection.execute(outbox.insert().values(vars(job)))
