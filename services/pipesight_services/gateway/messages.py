@@ -3,7 +3,8 @@
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from pipesight.results import RESULT_FORMAT_VERSION
-from pipesight.v1.inspection_pb2 import Coverage, Inspection, Progress
+from pipesight.v1.error_reason_pb2 import ErrorReason
+from pipesight.v1.inspection_pb2 import Coverage, Inspection, InspectionState, Progress
 from pipesight_services.errors import PipesightError
 from pipesight_services.gateway.store.records import ANALYSING, Record, Result, State
 
@@ -26,11 +27,13 @@ def record_message(record: Record, result: Result | None = None, partial_bytes: 
     message = Inspection(
         format_version=RESULT_FORMAT_VERSION,
         name=record.name,
-        state=f"INSPECTION_STATE_{State(record.state).value}",
+        state=InspectionState.Value(f"INSPECTION_STATE_{State(record.state).value}"),
         run=record.run,
         coverage=Coverage(seen_fraction=0),
         error=record.error,
-        error_reason=record.error_reason and f"ERROR_REASON_{record.error_reason}",
+        error_reason=ErrorReason.Value(f"ERROR_REASON_{record.error_reason}")
+        if record.error_reason
+        else None,
         create_time=timestamp(record.create_time),
         update_time=timestamp(record.update_time),
     )

@@ -95,7 +95,7 @@ def _filters(request: api.ListInspectionsRequest) -> dict[str, str]:
         name: checked_text(name, getattr(request, name)) for name in ("pipe_id", "manhole", "reference")
     }
     if request.state:
-        filters["state"] = enum_name("state", InspectionState, request.state).removeprefix(
+        filters["state"] = enum_name("state", InspectionState.DESCRIPTOR, request.state).removeprefix(
             "INSPECTION_STATE_"
         )
     return {name: value for name, value in filters.items() if value}

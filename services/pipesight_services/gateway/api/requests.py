@@ -2,7 +2,7 @@
 
 import re
 
-from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from google.protobuf.descriptor import EnumDescriptor
 
 from pipesight.v1.inspection_pb2 import Direction, DistanceUnit, Inspection, Upload
 from pipesight_services.errors import LimitError, RequestError
@@ -26,11 +26,10 @@ def checked_text(field: str, text: str, most: int = MOST_LETTERS) -> str:
     return text
 
 
-def enum_name(field: str, kind: EnumTypeWrapper, number: int) -> str:
-    try:
-        return kind.Name(number)
-    except ValueError as error:
-        raise RequestError(f"{field} has the unknown value {number}") from error
+def enum_name(field: str, kind: EnumDescriptor, number: int) -> str:
+    if number not in kind.values_by_number:
+        raise RequestError(f"{field} has the unknown value {number}")
+    return str(kind.values_by_number[number].name)
 
 
 def stated_fields(given: Inspection, most_bytes: int) -> Inspection:
@@ -46,8 +45,8 @@ def stated_fields(given: Inspection, most_bytes: int) -> Inspection:
         checked_text(f"inspection.pipe.{field}", getattr(pipe, field))
     if pipe.HasField("diameter_mm") and not 0 < pipe.diameter_mm <= _MOST_DIAMETER_MM:
         raise RequestError(f"inspection.pipe.diameter_mm must be from 1 to {_MOST_DIAMETER_MM}")
-    enum_name("inspection.pipe.direction", Direction, pipe.direction)
-    enum_name("inspection.distance_unit", DistanceUnit, given.distance_unit)
+    enum_name("inspection.pipe.direction", Direction.DESCRIPTOR, pipe.direction)
+    enum_name("inspection.distance_unit", DistanceUnit.DESCRIPTOR, given.distance_unit)
     stated = Inspection(
         source=checked_text("inspection.source", given.source, MOST_SOURCE_LETTERS),
         pipe=pipe if given.HasField("pipe") else None,

@@ -1,0 +1,48 @@
+"""The `pipesight` command, with faults on cue. A video's last bytes name the fault that it meets."""
+
+import errno
+import os
+import signal
+import time
+from pathlib import Path
+
+CUES = "GATEWAY_TEST_CUES"
+"""The variable that names a folder. A fault lasts until a file of its name is there."""
+
+
+def with_fault(video, fault, copy):
+    """A copy with an extra MP4 box, which players skip."""
+    copy.write_bytes(video.read_bytes() + (16).to_bytes(4, "big") + b"free" + fault.encode().ljust(8))
+    return copy
+
+
+def main():
+    from pipesight_cli.app import main as run_command
+    from pipesight_services.errors import UnavailableError
+    from pipesight_services.inspection.pipeline import Pipeline
+
+    analyze = Pipeline.analyze
+
+    def faulty(pipeline, video, progress):
+        fault = video.read_bytes()[-8:].decode(errors="replace").strip()
+
+        def lasts(name):
+            return fault == name and not Path(os.environ[CUES], name).exists()
+
+        while lasts("stall"):
+            progress(1, 4)
+            time.sleep(0.02)
+        if lasts("crash"):
+            os.kill(os.getpid(), signal.SIGKILL)
+        if lasts("outage"):
+            raise UnavailableError("the detector service is down")
+        if lasts("full"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return analyze(pipeline, video, progress)
+
+    Pipeline.analyze = faulty
+    run_command()
+
+
+if __name__ == "__main__":
+    main()
