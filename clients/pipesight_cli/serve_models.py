@@ -1,33 +1,28 @@
 """`pipesight serve features`, `localizer` and `detector`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
-from pipesight_cli.options import Arithmetic, Backend, BundleFolder, option
+from pipesight_cli import options
 from pipesight_cli.terminal import command
 from pipesight_services.inference.choices import BackendName, Precision
 
 
 def _service_command(stage: str, default_port: int, purpose: str) -> Callable[..., None]:
     def serve(
-        port: Annotated[int, option("--port", "0 takes any free one.", min=0, max=65535)] = default_port,
-        host: Annotated[str, option("--host", "Beyond loopback, it needs TLS or a proxy.")] = "127.0.0.1",
-        tls_cert: Annotated[Path | None, option("--tls-cert", "A PEM certificate chain.")] = None,
-        tls_key: Annotated[Path | None, option("--tls-key", "The certificate's PEM key.")] = None,
-        behind_proxy: Annotated[bool, option("--behind-proxy", "A proxy in front ends TLS.")] = False,
-        service_secret: Annotated[
-            str | None, option("--service-secret", "What callers must present. Required.")
-        ] = None,
+        port: options.Port = default_port,
+        host: options.Host = "127.0.0.1",
+        tls_cert: options.TlsCert = None,
+        tls_key: options.TlsKey = None,
+        behind_proxy: options.BehindProxy = False,
+        service_secret: options.ServiceSecret = None,
         max_calls: Annotated[
-            int, option("--max-calls", "Calls at once; one more gets RESOURCE_EXHAUSTED.", min=1)
+            int, options.option("--max-calls", "Calls at once; one more gets RESOURCE_EXHAUSTED.", min=1)
         ] = 32,
-        bundle: BundleFolder = None,
-        triton: Annotated[
-            str | None, option("--triton", "Run the networks on this Triton.", metavar="HOST:PORT")
-        ] = None,
-        backend: Backend = BackendName.AUTO,
-        precision: Arithmetic = Precision.FASTEST,
+        bundle: options.BundleFolder = None,
+        triton: options.Triton = None,
+        backend: options.Backend = BackendName.AUTO,
+        precision: options.Arithmetic = Precision.FASTEST,
     ) -> None:
         with command("triton" if triton else "server"):
             from pipesight_services.inference.backend import open_backend

@@ -8,7 +8,8 @@ import pytest
 from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 
-from model_services.processes import free_port, retried, wait_until
+from gateway_server import eventually
+from model_services.processes import free_port, retried
 from model_services.samples import with_other_detector
 from pipesight_models.export.triton import write_repositories
 from pipesight_models.export.triton_config import TritonModel
@@ -88,7 +89,7 @@ def test_callers_share_batches_and_get_their_own_rows(bundle, triton):
         answered = triton.metric("nv_inference_request_success", model)
         return triton.metric("nv_inference_exec_count", model) < answered
 
-    wait_until(shared_a_batch)
+    eventually(shared_a_batch)
 
 
 def test_other_weights_are_refused_at_the_start(bundle, triton, tmp_path):
@@ -131,7 +132,7 @@ def test_a_network_outlives_restarts_and_notices_other_weights(bundle, tmp_path)
                 return not triton.is_running()
 
         triton.terminate()
-        wait_until(stopped)
+        eventually(stopped)
 
         triton.repository = detector_repository(
             with_other_detector(bundle, tmp_path / "b"), tmp_path / "next"
@@ -159,4 +160,4 @@ def test_a_full_queue_is_an_overload(bundle, tmp_path):
                 refused.set()
 
         with ThreadPoolExecutor(12) as pool:
-            wait_until(lambda: list(pool.map(call, range(12))) and refused.is_set())
+            eventually(lambda: list(pool.map(call, range(12))) and refused.is_set())

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from model_services.processes import PATIENCE, SECRET
+from gateway_server import PATIENCE
+from model_services.processes import SECRET
 from model_services.samples import simulate_survey
 from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle

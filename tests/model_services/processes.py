@@ -6,18 +6,16 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from gateway_server import PATIENCE, eventually
 from pipesight.channel import open_channel
 from pipesight_services.errors import OverloadedError, UnavailableError
 
 SECRET = "only-for-tests"
-PATIENCE = 180
-"""Seconds. Only a broken test waits this long."""
 
 
 def free_port():
@@ -28,14 +26,6 @@ def free_port():
             return probe.getsockname()[1]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return result
-
-
 def retried(call):
     """What a caller does about an outage or a full queue."""
 
@@ -43,7 +33,7 @@ def retried(call):
         with suppress(UnavailableError, OverloadedError):
             return (call(),)
 
-    return wait_until(attempt)[0]
+    return eventually(attempt)[0]
 
 
 def health(address, service="", ca_file=None):
@@ -82,7 +72,7 @@ class Process:
             assert self.is_running(), self.log.read_text()
             return self.is_ready()
 
-        wait_until(ready)
+        eventually(ready)
 
     def restart(self):
         self.kill()

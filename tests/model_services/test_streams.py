@@ -7,7 +7,8 @@ from queue import SimpleQueue
 import grpc
 import pytest
 
-from model_services.processes import SECRET, free_port, health, retried, wait_until
+from gateway_server import eventually
+from model_services.processes import SECRET, free_port, health, retried
 from model_services.samples import pictures, with_settings
 from pipesight.channel import bearer, open_channel
 from pipesight.v1.features_pb2 import ExtractFeaturesRequest, VideoStep
@@ -57,7 +58,7 @@ def test_chained_streams_read_a_bounded_way_ahead_on_the_callers_thread(bundle, 
             break
 
     assert video.readers == {threading.current_thread()}
-    wait_until(lambda: not threads_named("stage"))
+    eventually(lambda: not threads_named("stage"))
 
 
 def test_the_videos_own_error_reaches_the_caller_unchanged(bundle, addresses):
@@ -72,7 +73,7 @@ def test_the_videos_own_error_reaches_the_caller_unchanged(bundle, addresses):
     with pytest.raises(InputError) as caught:
         list(localizer.locate(extractor.extract(video())))
     assert caught.value is damage
-    wait_until(lambda: not threads_named("stage"))
+    eventually(lambda: not threads_named("stage"))
 
 
 def test_a_cancelled_analysis_leaves_nothing_running(bundle, addresses, short_survey):
@@ -84,7 +85,7 @@ def test_a_cancelled_analysis_leaves_nothing_running(bundle, addresses, short_su
     with pytest.raises(KeyboardInterrupt):
         open_pipeline(bundle, BackendName.AUTO, Precision.FASTEST, remote).analyze(short_survey, cancel)
     assert not threads_named("prefetch")
-    wait_until(lambda: not threads_named("stage"))
+    eventually(lambda: not threads_named("stage"))
 
 
 def test_a_failed_localizer_frees_the_place_at_the_features_service(bundle, serve):
@@ -108,14 +109,14 @@ def test_the_work_stops_with_its_call(bundle, serve, watched, ending):
             iter(requests.get, None), timeout=1 if ending == "deadline" else None, metadata=bearer(SECRET)
         )
         if ending == "cancel":
-            wait_until(lambda: "static" in watched.runs)
+            eventually(lambda: "static" in watched.runs)
             call.cancel()
         with pytest.raises(grpc.RpcError):
             next(call)
         requests.put(None)
         assert health(address) == "SERVING"
     watched.going.set()
-    wait_until(lambda: not threads_named("stage"))
+    eventually(lambda: not threads_named("stage"))
     assert watched.runs.count("static") <= 1  # The request holds four batches.
 
 
