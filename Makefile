@@ -57,3 +57,4 @@ protos: $(DEV)/.installed
 
 bench: $(DEV)/.installed
 	$(DEV)/bin/python benchmarks/analyze.py
+	$(DEV)/bin/python benchmarks/gateway.py
