@@ -4,13 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from pipesight_models.pipespo.recipe import LocalizerRecipe
 from pipesight_services.arrays import Array, Floats
 from pipesight_services.localizer.spans import contains, runs
 
 
-def mine_labels(
-    background: Floats, points: Array, defect_below: float, background_above: float
-) -> tuple[Array, Array]:
+def mine_labels(background: Floats, points: Array, recipe: LocalizerRecipe) -> tuple[Array, Array]:
     """Masks of the defect steps and the background steps of one window.
 
     `points` are all the video's points, in steps from the window's start, so some may lie outside it.
@@ -22,10 +21,10 @@ def mine_labels(
     is_background = np.zeros(length, bool)
     for before, after in pairwise([None, *np.sort(points), None]):
         first = 0 if before is None else max(before + 1, 0)
-        stop = length if after is None else min(after, length)
+        stop = length if after is None else min(after - recipe.lateness, length)
         if first >= stop:
             continue
-        confident = first + np.flatnonzero(background[first:stop] >= background_above)
+        confident = first + np.flatnonzero(background[first:stop] >= recipe.background_above)
         if not len(confident):
             confident = first + background[first:stop].argmax(axis=0, keepdims=True)
         # With no point on one side, no defect can lie on that side of a background step.
@@ -34,7 +33,11 @@ def mine_labels(
         ] = True
 
     inside = points[(points >= 0) & (points < length)]
-    likely = (background <= defect_below) & ~is_background
+    # Unbounded, mined steps teach the network to mine the next ones, and intervals creep into each other.
+    reach = np.column_stack([inside - recipe.lateness, inside + recipe.lingering + 1])
+    likely = (
+        (background <= recipe.defect_below) & ~is_background & contains(reach, np.arange(length)).any(axis=0)
+    )
     likely[inside] = True
     is_defect = np.zeros(length, bool)
     spans = runs(likely)

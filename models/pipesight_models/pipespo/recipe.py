@@ -19,23 +19,27 @@ class LocalizerRecipe:
     pretext_momentum: float = 0.95
     pretext_weight_decay: float = 0.02
     pretext_temperature: float = 0.01
-    key_momentum: float = 0.999
+    key_momentum: float = 0.99
     queue_size: int = 2200
 
     epochs: int = 20
-    learning_rate: float = 1e-4
+    learning_rate: float = 4e-4
     weight_decay: float = 1e-3
     focal_exponent: float = 2.0
     focal_weights: tuple[float, float] = (0.6, 0.4)
     """Defect, then background."""
     prototype_weights: tuple[float, float] = (0.3, 0.75)
     prototype_temperature: float = 0.85
-    prototype_momentum: float = 0.999
-    defect_below: float = 0.1
-    background_above: float = 0.95
+    prototype_momentum: float = 0.99
+    defect_below: float = 0.25
+    background_above: float = 0.6
+    lateness: int = 30
+    """Steps before a point that are never mined as background: operators log a defect after looking at it."""
+    lingering: int = 6
+    """Defect steps are mined from `lateness` before a point to this many after it."""
 
     refiner_epochs: int = 20
-    refiner_learning_rate: float = 5e-5
+    refiner_learning_rate: float = 3e-4
     refiner_weight_decay: float = 5e-4
     refiner_batch_size: int = 64
     refiner_overlap: float = 0.3

@@ -56,7 +56,7 @@ def _examples(
     """Regions, each one's best overlap with a reliable interval, and that interval in its own units."""
     spans, contrasts = propose(scored, part)
     reliable = reliable_intervals(spans, contrasts, points)
-    background = runs(mine_labels(scored.background, points, recipe.defect_below, recipe.background_above)[1])
+    background = runs(mine_labels(scored.background, points, recipe)[1])
     if len(background):
         pieces = random.choice(background, len(spans) // 2)
         ends = np.sort(random.integers(pieces[:, :1], pieces[:, 1:], (len(pieces), 2)), axis=1)

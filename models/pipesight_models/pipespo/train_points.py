@@ -95,9 +95,7 @@ def _mine(outputs: Outputs, crops: Sequence[Crop], recipe: LocalizerRecipe) -> T
     background = outputs.background.detach().cpu().numpy()
     masks = np.zeros((2, *background.shape), bool)
     for index, crop in enumerate(crops):
-        masks[:, index, : len(crop)] = mine_labels(
-            background[index, : len(crop)], crop.points, recipe.defect_below, recipe.background_above
-        )
+        masks[:, index, : len(crop)] = mine_labels(background[index, : len(crop)], crop.points, recipe)
     return torch.from_numpy(masks).to(outputs.score.device)
 
 

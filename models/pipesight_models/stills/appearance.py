@@ -31,6 +31,10 @@ def vary_appearance(image: Image, random: np.random.Generator) -> Image:
         noise = random.integers(-8, 9, image.shape, dtype=np.int16)
         image = cv2.add(image, noise, dtype=cv2.CV_8U)
     if random.random() < 0.3:
+        # Compression after a cast leaves blotches of colour, which balancing then makes strong.
+        packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(35, 90))])[1]
+        image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+    if random.random() < 0.3:
         _draw_text_masks(image, random)
     if random.random() < 0.3:
         _draw_captions(image, random)

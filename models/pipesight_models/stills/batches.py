@@ -6,6 +6,7 @@ import numpy as np
 
 from pipesight_models.stills.appearance import fill_text_masks, vary_appearance
 from pipesight_models.stills.dataset import Still
+from pipesight_models.stills.joints import draw_sound_joint
 from pipesight_models.stills.viewpoint import mosaic, vary_viewpoint
 from pipesight_services.arrays import Image
 from pipesight_services.detector.boxes import Boxes
@@ -14,6 +15,8 @@ from pipesight_services.inference.preprocess import prepare
 from pipesight_services.video.stills import read_still
 
 Batch = tuple[Image, list[Boxes]]
+
+_JOINT_SHARE_SOUND, _JOINT_SHARE_WITH_DEFECTS = 0.5, 0.08
 
 
 def read_picture(still: Still) -> Image:
@@ -39,7 +42,10 @@ def varied_batches(
     """One shuffled pass in full batches; the last is topped up from the first."""
 
     def view(index: int) -> tuple[Image, Boxes]:
-        return vary_viewpoint(fill_text_masks(read_picture(stills[index])), stills[index].boxes, size, random)
+        image, boxes = fill_text_masks(read_picture(stills[index])), stills[index].boxes
+        if random.random() < (_JOINT_SHARE_WITH_DEFECTS if len(boxes) else _JOINT_SHARE_SOUND):
+            image = draw_sound_joint(image, random)
+        return vary_viewpoint(image, boxes, size, random)
 
     def example(index: int) -> tuple[Image, Boxes]:
         if random.random() < mosaic_share:

@@ -1,0 +1,107 @@
+import threading
+
+import numpy as np
+import pytest
+
+from pipesight_services.detector.boxes import Boxes
+from pipesight_services.inference.manifest import DetectorPart
+from pipesight_services.inspection.findings import group_sightings
+from pipesight_services.inspection.looks import Look
+from pipesight_services.inspection.prefetch import prefetched
+from pipesight_services.inspection.result import Origin
+from pipesight_services.inspection.sightings import SightingCollector
+from pipesight_services.inspection.steps import Step
+from pipesight_services.localizer.localizer import Interval
+
+PART = DetectorPart(labels=["a", "b"], input_size=(32, 32), changes={}, confidence=0.25, overlap=0.6)
+
+
+def looks(script, frozen=False):
+    """A letter a step: a box of that class, confident in capitals; '.' for no box, and ' ' for not seen."""
+
+    def boxes(letter):
+        if letter == ".":
+            return Boxes.empty()
+        confidence = 0.9 if letter.isupper() else 0.3
+        return Boxes(
+            np.array([[0.1, 0.1, 0.5, 0.5]]), np.array([confidence]), np.array(["ab".index(letter.lower())])
+        )
+
+    return [Look(Step(n, n), 0 if frozen else n, 0.5, boxes(c)) for n, c in enumerate(script) if c != " "]
+
+
+def findings(*stretches, part=PART):
+    collector = SightingCollector(part, lambda step: bytes([step]))
+    for seen, spans in stretches:
+        collector.add(seen, [Interval(*span, 0.6) for span in spans])
+    return group_sightings(collector.finish())
+
+
+def summary(found):
+    return [(one.best.label, round(one.best.start * 3), round(one.best.end * 3)) for one in found]
+
+
+@pytest.mark.parametrize(
+    ("script", "spans", "expected"),
+    [
+        pytest.param("." * 12, [], [], id="clean"),
+        pytest.param("." * 12, [(3, 9)], [("unclassified", 3, 9)], id="a stop with no box"),
+        pytest.param("....A.......", [(3, 9)], [("unclassified", 3, 9)], id="one frame names nothing"),
+        pytest.param("...aaaaBBBBB", [(3, 12)], [("b", 3, 12)], id="the stronger class names it"),
+        pytest.param("..AAA.A.....", [], [("a", 2, 7)], id="driven past"),
+        pytest.param("..aaaaaaaa..", [], [], id="unsure boxes in passing"),
+        pytest.param("AA.......AA.", [], [], id="brief boxes in passing"),
+        pytest.param("AAAA.aaaaaaa", [(5, 12)], [("a", 5, 12)], id="the approach joins its stop"),
+        pytest.param("BBBB.aaaaaaa", [(5, 12)], [("b", 0, 4), ("a", 5, 12)], id="another class does not"),
+        pytest.param("aaaaaaaaaaaa", [(0, 5), (6, 12)], [("a", 0, 5), ("a", 6, 12)], id="two stops stay two"),
+        pytest.param("aaaa" + " " * 30 + "aaaa", [(0, 8)], [("a", 0, 4), ("a", 34, 38)], id="split by a gap"),
+    ],
+)
+def test_findings(script, spans, expected):
+    assert summary(findings((looks(script), spans))) == expected
+
+
+def test_one_picture_held_for_long_is_no_finding_by_itself():
+    assert findings((looks("A" * 60, frozen=True), [])) == []
+
+
+def test_a_box_at_every_joint_is_one_finding_that_loses_no_sighting():
+    joints = PART.model_copy(update={"labels": ["disconnect", "rupture"]})
+    script = "AAAAAA......AAAA......AAAAA......" + "BBBB......" * 3 + "AAAAAA"
+    found = findings((looks(script), [(63, 69)]), part=joints)
+    assert [(one.best.label, len(one.sightings)) for one in found] == [
+        ("disconnect", 3),
+        *[("rupture", 1)] * 3,
+        ("disconnect", 1),
+    ]
+
+
+def test_a_finding_keeps_its_sightings_and_shows_its_best_box():
+    (finding,) = findings((looks("AAAA.aaaAaaa"), [(5, 12)]))
+    assert [one.origin for one in finding.sightings] == [Origin.DETECTOR, Origin.LOCALIZER]
+    assert (finding.best.key_time, finding.best.key_frame) == (8 / 3, bytes([8]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_where_a_video_is_cut_into_stretches_does_not_matter(seed):
+    random = np.random.default_rng(seed)
+    seen = looks("".join(np.repeat(random.choice(list("AB..a"), 30), 3)))
+    cut = int(random.integers(1, len(seen)))
+    whole = summary(findings((seen, [])))
+    assert whole
+    assert summary(findings((seen[:cut], []), (seen[cut:], []))) == whole
+
+
+def test_prefetch_hands_on_the_producers_error():
+    with prefetched((1 // n for n in (1, 1, 0)), 1) as items:
+        assert (next(items), next(items)) == (1, 1)
+        with pytest.raises(ZeroDivisionError):
+            next(items)
+
+
+def test_prefetch_runs_a_bounded_way_ahead_and_stops_with_its_consumer():
+    source, threads = iter(range(1000)), threading.active_count()
+    with prefetched(source, 5) as items:
+        assert next(items) == 0
+    assert next(source) <= 8
+    assert threading.active_count() == threads
