@@ -25,8 +25,7 @@ from pipesight.v1.inspection_pb2 import INSPECTION_STATE_SUCCEEDED
 
 PIPESIGHT = [sys.executable, "-m", "pipesight_cli"]
 MOST_GET_MS, MOST_UPLOAD_MEGABYTES = 100, 100
-# "Back at their start": allocators and pools keep a little.
-SPARE_DESCRIPTORS, SPARE_MEGABYTES = 5, 50
+SPARE_MEGABYTES = 50  # What counts as back at the start: the allocator and SQLite's caches keep some.
 SETTLE_SECONDS = 3
 
 CLIP = """
@@ -90,7 +89,7 @@ def analyze_all(address, video, clients, count):
 def many_clients(server, address, video, clients, count):
     # The clients have a process of their own, so that their threads do not delay the one that times Get.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        # One video each first, so that the start includes the networks' buffers and the pools' connections.
+        # One video each first, so that the start includes the networks' buffers and the threads.
         warm = pool.submit(analyze_all, address, video, clients, clients).result()
         descriptors, memory = at_rest(server)
         started, times = time.perf_counter(), []
@@ -113,7 +112,7 @@ def many_clients(server, address, video, clients, count):
         p99 < MOST_GET_MS,
         f"Get: median {statistics.median(times):.1f} ms, p99 {p99:.1f} ms, {len(times)} calls",
     )
-    yield after[0] <= descriptors + SPARE_DESCRIPTORS, f"descriptors: {descriptors} before, {after[0]} after"
+    yield after[0] <= descriptors, f"descriptors: {descriptors} before, {after[0]} after"
     yield after[1] <= memory + SPARE_MEGABYTES, f"memory: {memory:.0f} MB before, {after[1]:.0f} MB after"
 
 

@@ -24,6 +24,7 @@ from pipesight_services.gateway.scopes import Scope
 from pipesight_services.gateway.store.store import Store
 
 SERVICE = "/pipesight.v1.InspectionService"
+STREAM_TYPE = "application/connect+json"
 PATIENCE = 240  # Only so that a broken test ends.
 
 
@@ -60,6 +61,11 @@ def pipesight(*arguments, token=None, **settings):
 def creation(content, request_id="", **fields):
     upload = Upload(size_bytes=len(content), sha256=hashlib.sha256(content).hexdigest())
     return CreateInspectionRequest(inspection=Inspection(upload=upload, **fields), request_id=request_id)
+
+
+def envelope(fields):
+    body = json.dumps(fields).encode()
+    return b"\0" + len(body).to_bytes(4, "big") + body
 
 
 class Server:
@@ -163,9 +169,7 @@ class Server:
 
     def post_for_stream(self, token, method, fields):
         """The stream's messages. The last is its end, with any error."""
-        body = json.dumps(fields).encode()
-        envelope = b"\0" + len(body).to_bytes(4, "big") + body
-        rest = self.http(token, "POST", f"{SERVICE}/{method}", envelope, "application/connect+json").content
+        rest = self.http(token, "POST", f"{SERVICE}/{method}", envelope(fields), STREAM_TYPE).content
         messages = []
         while rest:
             end = 5 + int.from_bytes(rest[1:5], "big")

@@ -11,7 +11,8 @@ from pipesight.errors import ApiError
 from pipesight.v1.inspection_pb2 import INSPECTION_STATE_UPLOADING, Inspection, Upload
 from pipesight.v1.inspection_service_pb2 import UploadVideoRequest
 
-_LEAST_CHUNK, _FIRST_CHUNK, _LARGEST_CHUNK = 32 << 10, 256 << 10, 4 << 20
+# Larger chunks would save round trips, but each of the server's threads keeps the memory of its largest.
+_LEAST_CHUNK, _FIRST_CHUNK, _LARGEST_CHUNK = 32 << 10, 256 << 10, 1 << 20
 
 
 def describe_file(video: Path) -> Upload:

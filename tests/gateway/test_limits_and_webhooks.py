@@ -4,7 +4,7 @@ import grpc
 import pytest
 
 from gateway_receiver import SECRET, Receiver
-from gateway_server import Server, creation, eventually, state
+from gateway_server import SERVICE, STREAM_TYPE, Server, creation, envelope, eventually, state
 from pipesight import ApiError
 from pipesight.channel import MAX_MESSAGE_BYTES, bearer
 from pipesight.v1 import inspection_service_pb2 as api
@@ -65,14 +65,28 @@ def test_a_full_queue_holds_back_only_its_project(server, token, client):
 def test_streams_are_limited_over_both_transports_and_freed_when_callers_leave(server, token):
     request = api.WatchInspectionRequest(name=announce(server, token, 2))
     watch = InspectionServiceStub(server.channel()).WatchInspection
-    watches = [watch(request, metadata=bearer(token)) for _ in range(2)]
-    assert [state(next(one)) for one in watches] == ["UPLOADING"] * 2
+    over_grpc, over_http = watch(request, metadata=bearer(token)), server.connection()
+    headers = {"content-type": STREAM_TYPE, **dict(bearer(token))}
+    over_http.request("POST", f"{SERVICE}/WatchInspection", envelope({"name": request.name}), headers)
+    assert state(next(over_grpc)) == "UPLOADING"
+    assert over_http.getresponse().read(1) == b"\0"
     with pytest.raises(ApiError, match="limit of 2 open streams"):
         server.call(token, "WatchInspection", request)
     assert server.http(token, "PUT", f"/v1/{request.name}/video", b"a").status == 429
-    for one in watches:
-        one.cancel()
-    eventually(lambda: server.http(token, "PUT", f"/v1/{request.name}/video", b"a").status == 200)
+    over_grpc.cancel()
+    over_http.close()
+
+    def both_are_free():
+        watches = [watch(request, metadata=bearer(token)) for _ in range(2)]
+        try:
+            return all(next(one).name for one in watches)
+        except grpc.RpcError:
+            return False
+        finally:
+            for one in watches:
+                one.cancel()
+
+    eventually(both_are_free)
 
 
 def test_a_message_over_the_limit_is_refused(server, token):

@@ -74,7 +74,7 @@ def test_analyses_and_webhooks_outlive_a_kill(tmp_path, video, findings):
             )
         )
         assert [len(receiver.event_ids(name)) for name in names] == [1, 1, 1]
-        assert [server.log.count(f"{name} succeeded") for name in names] == [1, 1, 1]
+        eventually(lambda: [server.log.count(f"{name} succeeded") for name in names] == [1, 1, 1])
 
     with closing(sqlite3.connect(server.data / "jobs.sqlite")) as jobs:
         assert jobs.execute("SELECT DISTINCT serialization FROM workflow_status").fetchall() == [

@@ -30,6 +30,7 @@ _STATUSES: dict[type[errors.PipesightError], tuple[StatusCode, str]] = {
     errors.OverloadedError: (StatusCode.RESOURCE_EXHAUSTED, "OVERLOADED"),
     errors.DiskFullError: (StatusCode.RESOURCE_EXHAUSTED, "DISK_FULL"),
     errors.UnavailableError: (StatusCode.UNAVAILABLE, "UNAVAILABLE"),
+    errors.PipesightError: (StatusCode.INTERNAL, "INTERNAL"),  # Last, since it matches all of the above.
 }
 # What gRPC itself reports when the other side is down, stopping or silent.
 _OUTAGES = (StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED)

@@ -7,7 +7,7 @@ from pipesight.v1.detection_pb2 import StillResult
 from pipesight.v1.inspection_service_pb2 import DetectStillRequest
 from pipesight_services.converters import bundle_message, still_message
 from pipesight_services.detector.detector import Detector
-from pipesight_services.errors import RequestError
+from pipesight_services.errors import RequestError, SettingsError, TokenError
 from pipesight_services.gateway.api.requests import MOST_SOURCE_LETTERS, checked_text
 from pipesight_services.gateway.api.slots import Slots
 from pipesight_services.gateway.store.tokens import Token
@@ -35,5 +35,8 @@ class Stills:
         with self._waiting.take():
             with self._decoding:
                 picture = resize(decode_still(request.image), self._part.input_size)
-            [boxes] = self._detector().detect([picture], confidence)
+            try:
+                [boxes] = self._detector().detect([picture], confidence)
+            except TokenError as error:  # The server's secret is wrong, not the caller's token.
+                raise SettingsError(str(error)) from error
         return still_message(source, boxes, self._bundle)

@@ -38,9 +38,9 @@ def working(
     """On exit, analyses in hand get `drain_seconds` to finish, and are then handed back to the queue."""
     with ExitStack() as stack:
         stack.enter_context(_sole_use(store, worker_id))
-        DBOS(config=_config(store, worker_id))
-        workflows = Workflows(store, analyses, receivers)
         with FileLock(store.folder / "jobs.lock"):  # Two first starts must not both set the file up.
+            DBOS(config=_config(store, worker_id))
+            workflows = Workflows(store, analyses, receivers)
             DBOS.launch()
         stack.callback(_drain, analyses, drain_seconds)
         workflows.open_queues()

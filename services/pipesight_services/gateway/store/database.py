@@ -34,17 +34,21 @@ def sqlite_engine(file: Path) -> sa.Engine:
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 
+    # All are opened now, so that a server's open files do not grow with its load.
+    for connection in [engine.connect() for _ in range(_CONNECTIONS)]:
+        connection.close()
     return engine
 
 
 class Database:
     def __init__(self, file: Path) -> None:
-        self._engine = sqlite_engine(file)
         # SQLite takes one writer at a time. The others wait here, where they keep no reader waiting.
         self._writer = threading.Lock()
         try:
-            with FileLock(file.with_suffix(".lock")), self.writing() as connection:
-                _migrate(connection)
+            with FileLock(file.with_suffix(".lock")):
+                self._engine = sqlite_engine(file)
+                with self.writing() as connection:
+                    _migrate(connection)
         except alembic.util.CommandError as error:
             raise SettingsError(f"{file} was written by a newer Pipesight: {error}") from error
         except sa.exc.DatabaseError as error:
