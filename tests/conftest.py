@@ -3,6 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from pipesight_models.simulation import SurveySettings, write_survey
+from pipesight_services.inference.backend import open_backend
+from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inspection.pipeline import Pipeline
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -19,3 +24,17 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skips are not allowed here: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def survey(tmp_path_factory):
+    """A short simulated survey that no network was trained on: the video, and its truth."""
+    video = tmp_path_factory.mktemp("survey") / "survey.mp4"
+    settings = SurveySettings(duration=60, width=400, height=300, fps=10, labels=("rupture", "lateral"))
+    return video, write_survey(video, 900_003, settings)
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    bundle = Bundle.open()
+    return Pipeline.local(bundle, open_backend(bundle))

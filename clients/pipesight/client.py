@@ -14,8 +14,9 @@ import grpc
 
 from pipesight.channel import MAX_STILL_BYTES, bearer, open_channel
 from pipesight.errors import ApiError, InspectionError
-from pipesight.folder import shown, write_folder
+from pipesight.folder import write_folder
 from pipesight.journal import upload_request_id
+from pipesight.names import shown
 from pipesight.retry import Retrier
 from pipesight.upload import Uploader, describe_file
 from pipesight.v1 import inspection_pb2 as messages

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from pipesight.names import shown
 from pipesight.serialization import to_json
 from pipesight.v1.inspection_pb2 import Inspection
 
@@ -15,11 +16,6 @@ _MESSAGE_NAME = "inspection.json"
 _KEY_FRAME = re.compile(r"key-frames/[0-9]{1,9}\.jpg")
 _FINGERPRINT_BYTES = 1 << 20
 _MOST_NAME_BYTES = 120
-
-
-def shown(path: Path | str) -> str:
-    """Valid text, even for a name that is not UTF-8."""
-    return os.fsencode(path).decode(errors="replace")
 
 
 def is_result_file(path: str) -> bool:

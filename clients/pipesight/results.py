@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipesight.folder import shown
+from pipesight.names import shown
 from pipesight.v1.detection_pb2 import StillResult
 from pipesight.v1.inspection_pb2 import Coverage, Inspection
 

@@ -84,7 +84,8 @@ def _with_progress(run: Analyze, video: Path, out: Path, title: str) -> Inspecti
 
 def _on_server(client: Client, video: Path, out: Path, progress: Progress) -> Inspection:
     from pipesight.errors import InspectionError
-    from pipesight.folder import folder_name, shown
+    from pipesight.folder import folder_name
+    from pipesight.names import shown
 
     waits: set[str] = {""}
 

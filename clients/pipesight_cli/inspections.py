@@ -68,7 +68,7 @@ def get(
 ) -> None:
     """Show one inspection, with its findings."""
     with command("server"), connect(server, ca_file) as client:
-        from pipesight.folder import shown
+        from pipesight.names import shown
 
         inspection = client.get(_full(name), run)
         if download:
@@ -102,7 +102,7 @@ def delete(name: Name, server: RequiredServer, json: Json = False, ca_file: CaFi
 
 
 def _full(name: str) -> str:
-    from pipesight.folder import shown
+    from pipesight.names import shown
 
     return shown(name if "/" in name else f"inspections/{name}")
 

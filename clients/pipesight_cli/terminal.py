@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from pipesight.errors import ApiError
+from pipesight.names import shown
 from pipesight_services.errors import PipesightError
-from pipesight_services.paths import shown
 
 if TYPE_CHECKING:
     from rich.progress import Progress

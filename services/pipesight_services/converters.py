@@ -4,12 +4,12 @@ from pathlib import Path
 
 from google.protobuf.duration_pb2 import Duration
 
+from pipesight.names import shown
 from pipesight.results import RESULT_FORMAT_VERSION
 from pipesight.v1 import detection_pb2, inspection_pb2
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.result import Analysis, Finding, Sighting
-from pipesight_services.paths import shown
 
 _COMMON_DEFECTS = (
     *("rupture", "deformation", "misalignment", "disconnect", "obstacle", "deposition", "intrusion"),

@@ -1,15 +1,10 @@
-"""Users' paths: finding inputs in folders, and showing names."""
+"""Users' paths: finding inputs in folders."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from pipesight_services.errors import InputError
-
-
-def shown(path: Path | str) -> str:
-    """Valid text, even for a name that is not UTF-8."""
-    return os.fsencode(path).decode(errors="replace")
 
 
 def find_inputs(paths: Iterable[Path], suffixes: Collection[str]) -> Iterator[tuple[Path, InputError | None]]:

@@ -14,6 +14,7 @@ from pipesight_services.inspection.steps import Step
 from pipesight_services.localizer.localizer import Interval
 
 PART = DetectorPart(labels=["a", "b"], input_size=(32, 32), changes={}, confidence=0.25, overlap=0.6)
+STOP = "a" * 15
 
 
 def looks(script, frozen=False):
@@ -51,14 +52,23 @@ def summary(found):
         pytest.param("..AAA.A.....", [], [("a", 2, 7)], id="driven past"),
         pytest.param("..aaaaaaaa..", [], [], id="unsure boxes in passing"),
         pytest.param("AA.......AA.", [], [], id="brief boxes in passing"),
-        pytest.param("AAAA.aaaaaaa", [(5, 12)], [("a", 5, 12)], id="the approach joins its stop"),
-        pytest.param("BBBB.aaaaaaa", [(5, 12)], [("b", 0, 4), ("a", 5, 12)], id="another class does not"),
-        pytest.param("aaaaaaaaaaaa", [(0, 5), (6, 12)], [("a", 0, 5), ("a", 6, 12)], id="two stops stay two"),
+        pytest.param("AAAA." + STOP, [(5, 20)], [("a", 5, 20)], id="the approach joins its stop"),
+        pytest.param("BBBB." + STOP, [(5, 20)], [("b", 0, 4), ("a", 5, 20)], id="another class does not"),
+        pytest.param("....." + STOP, [(0, 3), (5, 20)], [("a", 5, 20)], id="an unnamed glimpse does"),
+        pytest.param(
+            STOP + "." * 12 + "AAAA", [(0, 15)], [("a", 0, 15), ("a", 27, 31)], id="the next defect"
+        ),
+        pytest.param(STOP * 2, [(0, 15), (15, 30)], [("a", 0, 15), ("a", 15, 30)], id="two stops stay two"),
         pytest.param("aaaa" + " " * 30 + "aaaa", [(0, 8)], [("a", 0, 4), ("a", 34, 38)], id="split by a gap"),
     ],
 )
 def test_findings(script, spans, expected):
     assert summary(findings((looks(script), spans))) == expected
+
+
+def test_an_unnamed_glimpse_well_before_a_stop_keeps_its_own_key_frame():
+    found = findings((looks("." * 20 + STOP), [(0, 3), (20, 35)]))
+    assert summary(found) == [("unclassified", 0, 3), ("a", 20, 35)]
 
 
 def test_one_picture_held_for_long_is_no_finding_by_itself():
@@ -67,8 +77,8 @@ def test_one_picture_held_for_long_is_no_finding_by_itself():
 
 def test_a_box_at_every_joint_is_one_finding_that_loses_no_sighting():
     joints = PART.model_copy(update={"labels": ["disconnect", "rupture"]})
-    script = "AAAAAA......AAAA......AAAAA......" + "BBBB......" * 3 + "AAAAAA"
-    found = findings((looks(script), [(63, 69)]), part=joints)
+    script = "AAAAAA......AAAA......AAAAA......" + "BBBB......" * 3 + STOP
+    found = findings((looks(script), [(63, 78)]), part=joints)
     assert [(one.best.label, len(one.sightings)) for one in found] == [
         ("disconnect", 3),
         *[("rupture", 1)] * 3,
@@ -77,7 +87,7 @@ def test_a_box_at_every_joint_is_one_finding_that_loses_no_sighting():
 
 
 def test_a_finding_keeps_its_sightings_and_shows_its_best_box():
-    (finding,) = findings((looks("AAAA.aaaAaaa"), [(5, 12)]))
+    (finding,) = findings((looks("AAAA.aaaA" + STOP), [(5, 24)]))
     assert [one.origin for one in finding.sightings] == [Origin.DETECTOR, Origin.LOCALIZER]
     assert (finding.best.key_time, finding.best.key_frame) == (8 / 3, bytes([8]))
 

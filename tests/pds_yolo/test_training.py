@@ -21,7 +21,7 @@ def stills(tmp_path_factory):
 
 def train(stills, run, report=lambda line: None, recipe=RECIPE):
     torch.manual_seed(0)
-    return train_detector(PdsYolo(stills.labels, recipe.changes), stills, recipe, run, report)
+    return train_detector(PdsYolo(stills.labels, recipe.changes), stills, recipe, run, {}, report)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(stills, tmp_path):

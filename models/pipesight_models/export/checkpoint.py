@@ -20,14 +20,18 @@ class Checkpoint:
     def __init__(self, path: Path, identity: dict[str, Any], parts: Mapping[str, Stateful]) -> None:
         self._path, self._identity, self._parts = path, identity, parts
 
-    def restore(self) -> int:
-        """Load the saved state, if there is one, and return how many epochs it had finished."""
+    def restore(self, epochs: int) -> int:
+        """Load the saved state, if there is one, and return how many of `epochs` it had finished."""
         if not self._path.exists():
             return 0
         saved = torch.load(self._path, map_location="cpu", weights_only=True)
         if changed := [key for key, value in self._identity.items() if saved["identity"].get(key) != value]:
             raise InputError(
                 f"{self._path.parent} holds a run with other {' and '.join(changed)}; choose a new --out"
+            )
+        if saved["epochs"] > epochs:
+            raise InputError(
+                f"{self._path.parent} holds a run of {saved['epochs']} epochs, more than {epochs}"
             )
         for name, part in self._parts.items():
             part.load_state_dict(saved["parts"][name])

@@ -8,7 +8,7 @@ import torch
 
 from pipesight_models.export.assemble import write_run_bundle
 from pipesight_models.export.graph import export_graph
-from pipesight_models.export.provenance import data_sources
+from pipesight_models.export.provenance import data_sources, run_inputs
 from pipesight_models.export.weights import continue_from, pack_weights, unpack_weights
 from pipesight_models.pds_yolo.model import PdsYolo, ServedDetector
 from pipesight_models.pds_yolo.train import DetectorRecipe, train_detector, validate
@@ -43,7 +43,7 @@ def run_detector_training(
         continue_from(
             model, unpack_weights(base, "detector"), model.class_layers(), continued.labels, stills.labels
         )
-    train_detector(model, stills, recipe, run, report)
+    train_detector(model, stills, recipe, run, run_inputs(data, continued), report)
 
     scores = validate(model, stills, recipe) if stills.val else None
     part = DetectorPart(

@@ -40,20 +40,25 @@ class DetectorRecipe:
 
 
 def train_detector(
-    model: PdsYolo, stills: Stills, recipe: DetectorRecipe, run: Path, report: Callable[[str], None]
+    model: PdsYolo,
+    stills: Stills,
+    recipe: DetectorRecipe,
+    run: Path,
+    inputs: dict[str, object],
+    report: Callable[[str], None],
 ) -> PdsYolo:
     """Train from `model`, or from the checkpoint in `run` if there is one. Returns the averaged weights."""
     device = training_device()
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(recipe.average_decay), use_buffers=True)
     optimizer = DetectorOptimizer(model, recipe.weight_decay)
-    identity = {"classes": stills.labels, "switches": asdict(recipe.changes)}
+    identity = inputs | {"size": recipe.size, "classes": stills.labels, "switches": asdict(recipe.changes)}
     parts = {"model": model, "average": average, "optimizer": optimizer}
     checkpoint = Checkpoint(run / "checkpoint.pt", identity, parts)  # type: ignore[arg-type]
     criterion = model.init_criterion()
     steps = -(-len(stills.train) // recipe.batch_size)
 
-    for epoch in range(checkpoint.restore(), recipe.epochs):
+    for epoch in range(checkpoint.restore(recipe.epochs), recipe.epochs):
         model.train()
         random = np.random.default_rng([recipe.seed, epoch])
         mosaic_share = recipe.mosaic_share if epoch < recipe.mosaic_until * recipe.epochs else 0.0

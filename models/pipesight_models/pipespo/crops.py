@@ -30,12 +30,13 @@ class Crop:
 
 
 def random_crop(video: LoggedVideo, length: int, random: np.random.Generator) -> Crop:
+    rows = video.rows
     pace = float(np.exp(random.uniform(-0.3, 0.3)))
-    length = max(min(length, int(len(video.rows) / pace)), 1)
-    slack = max(len(video.rows) - length * pace, 0)
+    length = max(min(length, int(len(rows) / pace)), 1)
+    slack = max(len(rows) - length * pace, 0)
     # Clipping a wider draw shows the ends of videos as often as serving does.
     start = np.clip(random.uniform(-0.2, 1.2), 0, 1) * slack
-    rows = video.rows[np.minimum(start + np.arange(length) * pace, len(video.rows) - 1).astype(int)]
+    rows = rows[np.minimum(start + np.arange(length) * pace, len(rows) - 1).astype(int)]
     if random.random() < 0.5:
         rows = replace(rows, motion=rows.motion * _MIRRORED)
     inputs = window_inputs(rows)

@@ -34,7 +34,7 @@ def mine_labels(background: Floats, points: Array, recipe: LocalizerRecipe) -> t
 
     inside = points[(points >= 0) & (points < length)]
     # Unbounded, mined steps teach the network to mine the next ones, and intervals creep into each other.
-    reach = np.column_stack([inside - recipe.lateness, inside + recipe.lingering + 1])
+    reach = np.column_stack([inside + recipe.defect_reach[0], inside + recipe.defect_reach[1] + 1])
     likely = (
         (background <= recipe.defect_below) & ~is_background & contains(reach, np.arange(length)).any(axis=0)
     )

@@ -96,7 +96,7 @@ def train_pretext(
     ]
     optimizer = torch.optim.SGD(groups, momentum=recipe.pretext_momentum)
     checkpoint = Checkpoint(run / "pretext.pt", identity, {"contrast": contrast, "optimizer": optimizer})
-    for epoch in range(checkpoint.restore(), recipe.pretext_epochs):
+    for epoch in range(checkpoint.restore(recipe.pretext_epochs), recipe.pretext_epochs):
         random = np.random.default_rng([recipe.seed, epoch, 0])
         total = 0.0
         for step in range(epoch * recipe.steps_per_epoch, (epoch + 1) * recipe.steps_per_epoch):

@@ -35,8 +35,8 @@ class LocalizerRecipe:
     background_above: float = 0.6
     lateness: int = 30
     """Steps before a point that are never mined as background: operators log a defect after looking at it."""
-    lingering: int = 6
-    """Defect steps are mined from `lateness` before a point to this many after it."""
+    defect_reach: tuple[int, int] = (-30, 6)
+    """How many steps before and after a point may be mined as defect."""
 
     refiner_epochs: int = 20
     refiner_learning_rate: float = 3e-4

@@ -7,7 +7,7 @@ import torch
 
 from pipesight_models.export.assemble import write_run_bundle
 from pipesight_models.export.graph import export_graph
-from pipesight_models.export.provenance import data_sources
+from pipesight_models.export.provenance import data_sources, run_inputs
 from pipesight_models.export.weights import continue_from, pack_weights, unpack_weights
 from pipesight_models.pipespo.backbones import DynamicNetwork, StaticClassifier
 from pipesight_models.pipespo.train_classifier import ClassifierRecipe, picture_level_map, train_classifier
@@ -38,7 +38,7 @@ def run_features_training(
             raise InputError(f"the bundle's backbones are {' and '.join(backbones)}; add --from-scratch")
         continue_from(static, unpack_weights(base, "static"), ["head.1"], continued.labels, stills.labels)
         dynamic.load_state_dict(unpack_weights(base, "dynamic"))
-    train_classifier(static, stills, recipe, run, report)
+    train_classifier(static, stills, recipe, run, run_inputs(data, continued), report)
 
     part = FeaturesPart(
         labels=stills.labels,

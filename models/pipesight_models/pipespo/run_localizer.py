@@ -11,7 +11,7 @@ from pipesight_models.evaluation.log import read_log
 from pipesight_models.evaluation.points import LoggedResult, best_confidence, score_points
 from pipesight_models.export.assemble import write_run_bundle
 from pipesight_models.export.graph import export_graph
-from pipesight_models.export.provenance import data_sources
+from pipesight_models.export.provenance import data_sources, run_inputs
 from pipesight_models.export.weights import pack_weights, unpack_weights
 from pipesight_models.pipespo.model import INPUT_NAMES, Outputs, PipeSpo, ServedLocalizer
 from pipesight_models.pipespo.pretext import train_pretext
@@ -62,10 +62,10 @@ def run_localizer_training(
         if earlier and not from_scratch and earlier.features_id == features_id(base.features)
         else None
     )
-    identity: dict[str, object] = {
+    identity = run_inputs(list(loaded), continued) | {
         "features": features_id(base.features),
         "switches": shape,
-        "videos": [v.name for v in training],
+        "log": [(video.name, video.points.tolist()) for video in training],
     }
     if continued:
         if continued.architecture != shape:

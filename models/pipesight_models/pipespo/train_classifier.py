@@ -38,6 +38,7 @@ def train_classifier(
     stills: Stills,
     recipe: ClassifierRecipe,
     run: Path,
+    inputs: dict[str, object],
     report: Callable[[str], None],
 ) -> StaticClassifier:
     device = training_device()
@@ -47,11 +48,11 @@ def train_classifier(
     tuned = [parameter for parameter in model.backbone.parameters() if parameter.requires_grad]
     groups = [{"params": tuned}, {"params": list(model.head.parameters())}]
     optimizer = torch.optim.AdamW(groups, fused=True)
-    identity = {"classes": stills.labels, "backbone": recipe.static_backbone}
+    identity = inputs | {"size": recipe.size, "classes": stills.labels, "backbone": recipe.static_backbone}
     checkpoint = Checkpoint(run / "checkpoint.pt", identity, {"model": model, "optimizer": optimizer})
     steps = -(-len(stills.train) // recipe.batch_size)
 
-    for epoch in range(checkpoint.restore(), recipe.epochs):
+    for epoch in range(checkpoint.restore(recipe.epochs), recipe.epochs):
         model.train()
         frozen.eval()
         random = np.random.default_rng([recipe.seed, epoch])

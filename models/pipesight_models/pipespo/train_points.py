@@ -33,7 +33,7 @@ def train_on_points(
     memory = model.decoder.memory if model.decoder else None
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=recipe.weight_decay, fused=True)
     checkpoint = Checkpoint(run / "checkpoint.pt", identity, {"model": model, "optimizer": optimizer})
-    finished = checkpoint.restore()
+    finished = checkpoint.restore(recipe.epochs)
     if memory and not finished:
         _seed_prototypes(model, memory, videos, recipe)
 

@@ -1,11 +1,12 @@
 """Training videos as cached features, with the points that their log gives."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
 
-from pipesight_services.arrays import Array
+from pipesight_services.arrays import Array, Image
 from pipesight_services.errors import InputError
 from pipesight_services.features.extractor import FeatureExtractor
 from pipesight_services.features.rows import STEPS_PER_SECOND, FeatureRows
@@ -19,9 +20,15 @@ _POINT_TOLERANCE = 2 * STEPS_PER_SECOND
 @dataclass(frozen=True, eq=False)
 class LoggedVideo:
     name: str
-    rows: FeatureRows
+    folder: Path
     points: Array
     """The row of each logged defect. With none, the pipe is clean."""
+
+    @property
+    def rows(self) -> FeatureRows:
+        """Mapped anew each time: an archive outgrows both memory and the limit on open files."""
+        names = (field.name for field in fields(FeatureRows))
+        return FeatureRows(**{n: np.asarray(np.load(self.folder / f"{n}.npy", mmap_mode="r")) for n in names})
 
 
 def load_video(path: Path, times: list[float], extractor: FeatureExtractor, cache: Path) -> LoggedVideo:
@@ -30,21 +37,24 @@ def load_video(path: Path, times: list[float], extractor: FeatureExtractor, cach
     cached = cache / sha256(repr((path.resolve(), status.st_size, status.st_mtime_ns)).encode())[:24]
     if not cached.exists():
         _extract(path, extractor, cached)
-    # Mapped, not read: an archive's features outgrow memory.
-    arrays = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in cached.iterdir()}
-    steps = arrays.pop("steps")
+    steps = np.load(cached / "steps.npy")
     points = [int(np.abs(steps + 0.5 - time * STEPS_PER_SECOND).argmin()) for time in times]
     for time, row in zip(times, points, strict=True):
         if abs(steps[row] - time * STEPS_PER_SECOND) > _POINT_TOLERANCE:
             raise InputError(f"the log has a defect at {time:g} s, where the video shows no pipe")
-    return LoggedVideo(path.name, FeatureRows(**arrays), np.unique(np.array(points, np.int64)))
+    return LoggedVideo(path.name, cached, np.unique(np.array(points, np.int64)))
 
 
 def _extract(path: Path, extractor: FeatureExtractor, folder: Path) -> None:
-    steps: list[int] = []
+    steps = []
+
+    def images(reader: VideoReader) -> Iterator[Image]:
+        for step, image in SeenSteps(reader):
+            steps.append(step.number)
+            yield image
+
     with VideoReader(path) as reader:
-        images = (steps.append(step.number) or image for step, image in SeenSteps(reader))  # type: ignore[func-returns-value]
-        chunks = list(extractor.extract(images))
+        chunks = list(extractor.extract(images(reader)))
     if not chunks:
         raise InputError("no pipe can be seen in it")
     partial = folder.with_suffix(".partial")

@@ -1,4 +1,4 @@
-"""Draws sound joints onto stills. Defect archives hold few, so a detector takes any ring for an open joint."""
+"""Draws sound joints onto stills. Archives hold few, so a detector takes any ring for an open joint."""
 
 import cv2
 import numpy as np
@@ -27,6 +27,5 @@ def draw_sound_joint(image: Image, random: np.random.Generator) -> Image:
     lit, dark = random.uniform(0.2, 1.0, 2) * random.choice([[1, 0], [1, 1], [1, 1], [0, 1]])
     relief = (lit * 1.3 * edge - dark * 0.6 * shadow) * (0.3 + patches(5)) * (0.5 + patches(60))
     tint = random.uniform(0.6, 1.4, 3).astype(np.float32)
-    return (
-        (image + (image + 30.0).astype(np.float32) * relief[..., None] * tint).clip(0, 255).astype(np.uint8)
-    )
+    drawn: Image = image + (image + np.float32(30)) * relief[..., None] * tint
+    return drawn.clip(0, 255).astype(np.uint8)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pipesight.folder import folder_name
+from pipesight.names import shown
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight_services.converters import bundle_message, inspection_message
 from pipesight_services.inference.backend import open_backend
@@ -10,7 +11,6 @@ from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
 from pipesight_services.inspection.folder import write_result
 from pipesight_services.inspection.pipeline import Pipeline, Progress
-from pipesight_services.paths import shown
 
 
 class Analyzer:

@@ -1,29 +1,27 @@
 """From sightings to findings."""
 
+from bisect import bisect
 from collections.abc import Sequence
 
-from pipesight_services.inspection.result import Finding, Origin, Sighting
+from pipesight_services.inspection.result import UNCLASSIFIED, Finding, Origin, Sighting
 
-_SAME_DEFECT_SECONDS = 2.0
+_SHORTEST_STOP_SECONDS = 5.0
+_APPROACH_SECONDS, _ADJOINING_SECONDS = 10.0, 3.0
 _JOINT_LABELS = ("disconnect", "misalignment")
 _RECURRING = 3
 
 
 def group_sightings(sightings: Sequence[Sighting]) -> list[Finding]:
-    """A defect boxed on the approach to a stop, or on leaving it, is the one that the operator stopped for.
+    """A defect glimpsed on the approach to a stop, or on leaving it, is the one that was stopped for.
 
-    `sightings` are disjoint and in order. Two intervals are never joined: the localizer told them apart.
+    `sightings` are disjoint and in order. Two stops are never joined: the localizer told them apart.
     """
-    groups: list[list[Sighting]] = []
+    stops = list(filter(_is_stop, sightings))
+    groups: dict[Sighting, list[Sighting]] = {}
     for sighting in sightings:
-        if groups and _belongs(sighting, groups[-1]):
-            groups[-1].append(sighting)
-        else:
-            groups.append([sighting])
-    findings = [
-        Finding(max(group, key=lambda one: (one.origin is Origin.LOCALIZER, one.confidence)), tuple(group))
-        for group in groups
-    ]
+        best = sighting if _is_stop(sighting) else _stop_for(sighting, stops) or sighting
+        groups.setdefault(best, []).append(sighting)
+    findings = [Finding(best, tuple(group)) for best, group in groups.items()]
     for label in _JOINT_LABELS:
         findings = _fold_recurring(findings, label)
     return sorted(findings, key=lambda finding: finding.best.start)
@@ -34,7 +32,7 @@ def _fold_recurring(findings: list[Finding], label: str) -> list[Finding]:
 
     The joints may all be faulty, so they stay, as one finding. Its briefest sighting shows what they are.
     """
-    passed = [one for one in findings if one.best.origin is Origin.DETECTOR and one.best.label == label]
+    passed = [one for one in findings if not _is_stop(one.best) and one.best.label == label]
     if len(passed) < _RECURRING:
         return findings
     sightings = tuple(finding.best for finding in passed)
@@ -42,10 +40,17 @@ def _fold_recurring(findings: list[Finding], label: str) -> list[Finding]:
     return [folded, *(finding for finding in findings if finding not in passed)]
 
 
-def _belongs(sighting: Sighting, group: list[Sighting]) -> bool:
-    origins = [one.origin for one in (*group, sighting)]
-    return (
-        sighting.label == group[-1].label
-        and sighting.start - group[-1].end <= _SAME_DEFECT_SECONDS
-        and origins.count(Origin.LOCALIZER) == 1
-    )
+def _is_stop(sighting: Sighting) -> bool:
+    return sighting.origin is Origin.LOCALIZER and sighting.end - sighting.start >= _SHORTEST_STOP_SECONDS
+
+
+def _stop_for(glimpse: Sighting, stops: Sequence[Sighting]) -> Sighting | None:
+    """The stop that a glimpse leads to or trails from. A defect leaves the view as the crawler nears it."""
+    following = bisect(stops, glimpse.start, key=lambda stop: stop.start)
+    for stop in reversed(stops[max(following - 1, 0) : following + 1]):
+        apart = max(stop.start - glimpse.end, glimpse.start - stop.end)
+        approach = glimpse.label == stop.label != UNCLASSIFIED and glimpse.start < stop.start
+        reach = _APPROACH_SECONDS if approach else _ADJOINING_SECONDS
+        if glimpse.label in (stop.label, UNCLASSIFIED) and apart <= reach:
+            return stop
+    return None

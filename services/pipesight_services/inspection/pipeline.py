@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -60,10 +61,12 @@ class Pipeline:
             collector = SightingCollector(self.detector_part, lambda step: _jpeg(spool.picture(step)))
             tracks: list[ScoreTrack] = []
             waiting = _WaitingSteps(lambda step: progress(step.end, reader.info.duration))
-            with prefetched(seen, _DECODE_AHEAD) as decoded:
-                for stretch in self.localizer.locate(
-                    waiting.rows(self.extractor.extract(waiting.images(decoded)))
-                ):
+            with (
+                prefetched(seen, _DECODE_AHEAD) as decoded,
+                # Closed at once on an error, so that a remote stage gets its place back.
+                closing(waiting.rows(self.extractor.extract(waiting.images(decoded)))) as rows,
+            ):
+                for stretch in self.localizer.locate(rows):
                     steps, fresh = waiting.take(len(stretch.scores))
                     confidence = self.detector_part.confidence
                     looks = look_at(stretch, steps, fresh, spool, self.detector, confidence, self.batch_size)
@@ -89,7 +92,7 @@ class _WaitingSteps:
             self._on_step(step)
             yield image
 
-    def rows(self, chunks: Iterable[FeatureRows]) -> Iterator[FeatureRows]:
+    def rows(self, chunks: Iterable[FeatureRows]) -> Generator[FeatureRows, None, None]:
         for chunk in chunks:
             self._fresh.extend(chunk.fresh.tolist())
             yield chunk

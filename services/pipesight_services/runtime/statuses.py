@@ -9,8 +9,8 @@ from google.rpc.status_pb2 import Status
 from grpc import StatusCode
 
 from pipesight.errors import ERROR_DOMAIN, ApiError
+from pipesight.names import shown
 from pipesight_services import errors
-from pipesight_services.paths import shown
 
 _log = logging.getLogger(__name__)
 _MOST_MESSAGE_LETTERS = 400  # A status travels in a header, and gRPC drops those over 8 KB.
