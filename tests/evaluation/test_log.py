@@ -20,6 +20,7 @@ def read(tmp_path, text):
         "\ufeffStreet survey;;\r\n\r\nCode;Time;VIDEO\r\nBAB;00:01:15,5;h_12.MPG\r\n;;\r\n",
         'video\ttime\n"D:\\cctv\\H_12.mpg"\t1:15.5\n',
         "video , time\nH_12 , 75.5 s\n",
+        "video,time,remark\nH_12,75.5,pasted\u2028text\n",
     ],
 )
 def test_a_log_reads_alike_however_it_was_saved(tmp_path, text):
@@ -35,8 +36,20 @@ def test_a_log_reads_alike_however_it_was_saved(tmp_path, text):
         ("clean.mp4,3:74", "line 3: '3:74' is not a time"),
         ("clean.mp4", "line 3: '' is not a time"),
         ("clean.mp4,75,5", "line 3: more cells"),
+        ('clean.mp4,"1,250"', "line 3: the comma in '1,250'"),
     ],
 )
 def test_a_bad_row_is_named(tmp_path, row, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, f"video,time\n\n{row}\n")
+
+
+@pytest.mark.parametrize("last", ["joint", '"root, fine"'])
+def test_a_stray_quote_does_not_swallow_later_rows(tmp_path, last):
+    with pytest.raises(InputError, match="line 2: a quoted cell"):
+        read(tmp_path, f'video,time,remark\nH_12,5,"crack\nclean,9,{last}\n')
+
+
+def test_two_time_columns_are_refused(tmp_path):
+    with pytest.raises(InputError, match="must each name one column"):
+        read(tmp_path, "video,time,Time\nH_12,5,14:30\n")
