@@ -46,6 +46,8 @@ def open_channel(address: str, ca_file: Path | None = None) -> grpc.Channel:
     if local and ca_file is None:
         return grpc.insecure_channel(target, options)
     authorities = ca_file.read_bytes() if ca_file else None
+    if authorities is not None and b"CERTIFICATE-----" not in authorities:
+        raise ValueError(f"{ca_file} holds no PEM certificate")
     return grpc.secure_channel(target, grpc.ssl_channel_credentials(authorities), options)
 
 

@@ -95,10 +95,11 @@ class Client:
         )
         if request_id:
             return self._upload(Path(video), stated, request_id, on_change)
-        with upload_request_id(self._identity + stated.SerializeToString(deterministic=True)) as noted:
-            request = api.CreateInspectionRequest(inspection=stated, request_id=noted)
-            expired = self._call(self._stub.CreateInspection, request).state in _GIVEN_UP
-            return self._upload(Path(video), stated, uuid.uuid4().hex if expired else noted, on_change)
+        while True:  # The id of an expired or cancelled upload is forgotten, and a new one is noted.
+            with upload_request_id(self._identity + stated.SerializeToString(deterministic=True)) as noted:
+                request = api.CreateInspectionRequest(inspection=stated, request_id=noted)
+                if self._call(self._stub.CreateInspection, request).state not in _GIVEN_UP:
+                    return self._upload(Path(video), stated, noted, on_change)
 
     def wait(self, name: str, on_change: OnChange = lambda _: None) -> Inspection:
         """Raises InspectionError unless the inspection succeeds."""

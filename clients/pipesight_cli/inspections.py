@@ -44,10 +44,13 @@ def list_inspections(
 ) -> None:
     """List the project's inspections, newest first."""
     with command("server"), connect(server, ca_file) as client:
+        from pipesight.names import shown
         from pipesight.v1.inspection_pb2 import InspectionState
 
         wanted = InspectionState.Value(f"INSPECTION_STATE_{state.name if state else 'UNSPECIFIED'}")
-        found = client.list(state=wanted, pipe_id=pipe_id, manhole=manhole, reference=reference)
+        found = client.list(
+            state=wanted, pipe_id=shown(pipe_id), manhole=shown(manhole), reference=shown(reference)
+        )
         if json:
             for inspection in found:
                 _show(inspection, json)

@@ -55,6 +55,7 @@ def test_the_inspections_commands_never_show_an_unfinished_one_as_clean(server, 
     assert run("list").stdout.splitlines()[1].split() == [name, "uploading", "-", "0%", "a\\x1b[2J.mp4"]
     assert "this pipe has not been inspected" in run("cancel", name.removeprefix("inspections/")).stdout
     assert [one["name"] for one in lines(run("list", "--state", "cancelled", "--json"))] == [name]
+    assert run("list", "--manhole", os.fsdecode(b"Stra\xdfe")).returncode == 0
     assert run("delete", name).returncode == 0
     gone = run("get", name)
     assert (gone.returncode, gone.stderr) == (1, f"pipesight: {name} does not exist\n")
@@ -78,6 +79,7 @@ def test_detect_on_a_server_gives_the_embedded_boxes(server, token, video, tmp_p
             "--bundle cannot be used with --server",
         ),
         (("serve", "--port", "0", "gateway"), "put --port after `gateway`"),
+        (("inspections", "list", "--server", "127.0.0.1:1", "--ca-file", os.devnull), "no PEM certificate"),
         (("token", "list"), "holds no server's data"),
     ],
 )

@@ -118,7 +118,8 @@ def test_the_client_gets_a_video_over_a_link_that_keeps_breaking(server, token, 
     assert len(list(client.list())) == 1
 
 
-def test_a_later_client_resumes_an_interrupted_upload(server, token, client, tmp_path):
+@pytest.mark.parametrize("after_a_cancelled_one", [False, True])
+def test_a_later_client_resumes_an_interrupted_upload(server, token, client, tmp_path, after_a_cancelled_one):
     file = tmp_path / "large.mp4"
     file.write_bytes(os.urandom(1_000_000))
 
@@ -126,9 +127,14 @@ def test_a_later_client_resumes_an_interrupted_upload(server, token, client, tmp
         if inspection.upload.received_bytes:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        client.submit(file, on_change=interrupt)
-    [left], offsets = client.list(), []
+    def leave_unfinished():
+        with pytest.raises(KeyboardInterrupt):
+            client.submit(file, on_change=interrupt)
+        return next(client.list())
+
+    if after_a_cancelled_one:
+        client.cancel(leave_unfinished().name)
+    left, offsets = leave_unfinished(), []
     resumed = server.client(token).submit(
         file, on_change=lambda one: offsets.append(one.upload.received_bytes)
     )
