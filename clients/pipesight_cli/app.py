@@ -1,5 +1,6 @@
 """The command tree."""
 
+import sys
 from importlib.metadata import version
 from typing import Annotated
 
@@ -35,4 +36,6 @@ def _root(
 
 
 def main() -> None:
+    # A name that the terminal cannot show must not end a batch.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app(prog_name="pipesight")

@@ -103,7 +103,10 @@ def _on_server(
 
 
 def _print_boxes(result: StillResult) -> None:
-    print(f"{plain(result.source)}{'' if result.detections else ': no boxes'}")
+    remark = "" if result.detections else ": no boxes"
+    if result.not_seen:
+        remark = f": the pipe cannot be seen well enough to judge ({result.not_seen.replace('_', ' ')})"
+    print(plain(result.source + remark))
     rows = [
         [
             one.label,

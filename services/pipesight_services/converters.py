@@ -8,6 +8,7 @@ from pipesight.names import shown
 from pipesight.results import RESULT_FORMAT_VERSION
 from pipesight.v1 import detection_pb2, inspection_pb2
 from pipesight_services.detector.boxes import Boxes
+from pipesight_services.detector.stills import SeenStill
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.result import Analysis, Finding, Sighting
 
@@ -30,10 +31,13 @@ def bundle_message(bundle: Bundle) -> detection_pb2.Bundle:
 
 
 def still_message(
-    source: Path | str, boxes: Boxes, bundle: detection_pb2.Bundle
+    source: Path | str, still: SeenStill, bundle: detection_pb2.Bundle
 ) -> detection_pb2.StillResult:
     return detection_pb2.StillResult(
-        source=shown(source), detections=_detections(boxes, bundle), bundle=bundle
+        source=shown(source),
+        detections=_detections(still.boxes, bundle),
+        bundle=bundle,
+        not_seen=still.not_seen.value if still.not_seen else None,
     )
 
 

@@ -1,7 +1,7 @@
 """Users' paths: finding inputs in folders."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from pipesight_services.errors import InputError
@@ -17,11 +17,7 @@ def find_inputs(paths: Iterable[Path], suffixes: Collection[str]) -> Iterator[tu
             yield path, None
             continue
         refusals: list[OSError] = []
-        files = [
-            Path(folder, name)
-            for folder, _, names in os.walk(path, onerror=refusals.append)
-            for name in names
-        ]
+        files = _walk(path, refusals.append)
         # macOS leaves a `._name` file of metadata beside each file that it copies to a card.
         wanted = sorted(
             file for file in files if file.suffix.lower() in suffixes and not file.name.startswith("._")
@@ -30,6 +26,18 @@ def find_inputs(paths: Iterable[Path], suffixes: Collection[str]) -> Iterator[tu
         yield from ((Path(error.filename), InputError(error.strerror)) for error in refusals)
         if not wanted and not refusals:
             yield path, InputError(f"the folder holds no file ending in {', '.join(sorted(suffixes))}")
+
+
+def _walk(top: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    """Follows links to folders, each once."""
+    visited = set()
+    for folder, inner, names in os.walk(top, onerror=on_error, followlinks=True):
+        inner.sort()
+        if (real := os.path.realpath(folder)) in visited:
+            inner.clear()
+        else:
+            visited.add(real)
+            yield from (Path(folder, name) for name in names)
 
 
 def require_inputs(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:

@@ -82,6 +82,25 @@ def test_namesakes_keep_their_own_results(clip, survey):
     assert Path(folders[0], "my notes.txt").exists()
 
 
+def test_linked_folders_are_searched_once(clip):
+    Path("archive").mkdir()
+    Path("archive/up").symlink_to("..")
+    assert [one["source"] for one in lines(pipesight("analyze", "archive", "--json"))] == [
+        "archive/up/clip.mp4"
+    ]
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(clip):
+    command = [sys.executable, "-m", "pipesight_cli", "analyze", clip.rename("管.mp4")]
+    assert b"\\u7ba1.mp4" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+
+
+def test_a_black_still_is_not_called_sound():
+    cv2.imwrite("black.png", np.zeros((240, 320, 3), np.uint8))
+    assert "cannot be seen" in pipesight("detect", "black.png").stdout
+    assert lines(pipesight("detect", "black.png", "--json"))[0]["not_seen"] == "black"
+
+
 def test_a_name_stays_text(clip):
     name = os.fsdecode(b"<img src=x> [red]\x1b[2J \xdf " + "管".encode() * 70 + b".mp4")
     result = pipesight("analyze", clip.rename(name))

@@ -71,6 +71,13 @@ def test_an_unnamed_glimpse_well_before_a_stop_keeps_its_own_key_frame():
     assert summary(found) == [("unclassified", 0, 3), ("a", 20, 35)]
 
 
+def test_a_second_defect_in_one_interval_is_not_lost():
+    assert summary(findings((looks("A" * 24 + "......" + "B" * 15), [(0, 45)]))) == [
+        ("a", 0, 45),
+        ("b", 30, 45),
+    ]
+
+
 def test_one_picture_held_for_long_is_no_finding_by_itself():
     assert findings((looks("A" * 60, frozen=True), [])) == []
 

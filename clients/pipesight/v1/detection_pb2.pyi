@@ -131,10 +131,15 @@ class StillResult(_message.Message):
     DETECTIONS_FIELD_NUMBER: _builtins.int
     BUNDLE_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    NOT_SEEN_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The picture's path, as it was given."""
     error: _builtins.str
     """Set only if the picture could not be read, so that nothing was looked at."""
+    not_seen: _builtins.str
+    """Set only if the picture hardly shows the pipe: "black", "washed_out", "blurred" or "no_signal".
+    Having no detections then says nothing.
+    """
     @_builtins.property
     def detections(self) -> _containers.RepeatedCompositeFieldContainer[Global___Detection]:
         """Best first."""
@@ -148,13 +153,19 @@ class StillResult(_message.Message):
         detections: _abc.Iterable[Global___Detection] | None = ...,
         bundle: Global___Bundle | None = ...,
         error: _builtins.str | None = ...,
+        not_seen: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "bundle", b"bundle", "error", b"error"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_not_seen", b"_not_seen", "bundle", b"bundle", "error", b"error", "not_seen", b"not_seen"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "bundle", b"bundle", "detections", b"detections", "error", b"error", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_not_seen", b"_not_seen", "bundle", b"bundle", "detections", b"detections", "error", b"error", "not_seen", b"not_seen", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__not_seen: _TypeAlias = _typing.Literal["not_seen"]  # noqa: Y015
+    _WhichOneofArgType__not_seen: _TypeAlias = _typing.Literal["_not_seen", b"_not_seen"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__not_seen) -> _WhichOneofReturnType__not_seen | None: ...
 
 Global___StillResult: _TypeAlias = StillResult  # noqa: Y015

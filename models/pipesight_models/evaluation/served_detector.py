@@ -1,12 +1,12 @@
 """Measures a bundle's detector through the code that serves it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from pipesight_models.evaluation.detector import SCORING_CONFIDENCE, DetectorScores, score_detector
 from pipesight_models.stills.dataset import read_stills
-from pipesight_services.detector.boxes import Boxes
 from pipesight_services.detector.detector import LocalDetector
 from pipesight_services.detector.stills import detect_stills
 from pipesight_services.errors import InputError
@@ -28,5 +28,5 @@ def evaluate_detector(data: Path, prefix: str, part: DetectorPart, backend: Back
     for path, outcome in zip(paths, outcomes, strict=True):
         if isinstance(outcome, InputError):
             raise InputError(f"{path}: {outcome}")
-        predictions.append(Boxes(outcome.corners, outcome.confidences, classes[outcome.classes]))
+        predictions.append(replace(outcome.boxes, classes=classes[outcome.boxes.classes]))
     return score_detector(predictions, [still.boxes for still in chosen], labels, part.confidence)

@@ -14,7 +14,7 @@ _RECURRING = 3
 def group_sightings(sightings: Sequence[Sighting]) -> list[Finding]:
     """A defect glimpsed on the approach to a stop, or on leaving it, is the one that was stopped for.
 
-    `sightings` are disjoint and in order. Two stops are never joined: the localizer told them apart.
+    `sightings` are in order. Two stops are never joined: the localizer told them apart.
     """
     stops = list(filter(_is_stop, sightings))
     groups: dict[Sighting, list[Sighting]] = {}

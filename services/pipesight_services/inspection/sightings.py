@@ -14,6 +14,8 @@ from pipesight_services.localizer.localizer import Interval
 
 _EVIDENCE_STEPS = STEPS_PER_SECOND + 1
 """A class must hold its confidence for over a second: one frame can be wrong about anything."""
+_SECOND_DEFECT_STEPS = 3 * STEPS_PER_SECOND
+"""Longer, because one defect often passes for another class while the camera turns to it."""
 _LONGEST_TRACK = 120 * STEPS_PER_SECOND
 _HELD_BONUS = 0.02  # Per step. A picture that the operator held is sharp and well framed.
 
@@ -32,7 +34,7 @@ class SightingCollector:
             self._sweep(looks[outside_from : interval.start])
             self._end_track()
             for piece in unbroken(looks[interval.start : interval.end], MAX_HOLD_STEPS):
-                self._sightings.append(self._describe(piece, Origin.LOCALIZER, interval.confidence))
+                self._add_interval(piece, interval.confidence)
             outside_from = interval.end
         self._sweep(looks[outside_from:])
 
@@ -44,6 +46,17 @@ class SightingCollector:
         self._end_track()
         return self._sightings
 
+    def _add_interval(self, looks: Sequence[Look], confidence: float) -> None:
+        sighting = self._describe(looks, Origin.LOCALIZER, confidence)
+        self._sightings.append(sighting)
+        # Its key frame cannot show a second defect that is in view at another time.
+        labels = self._part.labels
+        boxed = (look for look in looks if len(look.boxes))
+        others = [look for look in boxed if sighting.label not in (labels[k] for k in look.boxes.classes)]
+        for track in unbroken(others, SWEEP_STRIDE):
+            if len(track) >= _SECOND_DEFECT_STEPS:
+                self._add_track(track)
+
     def _sweep(self, looks: Sequence[Look]) -> None:
         for look in looks:
             lapsed = self._track and look.step.number - self._track[-1].step.number > SWEEP_STRIDE + 1
@@ -53,7 +66,10 @@ class SightingCollector:
                 self._track.append(look)
 
     def _end_track(self) -> None:
-        track, self._track = self._track, []
+        self._add_track(self._track)
+        self._track = []
+
+    def _add_track(self, track: Sequence[Look]) -> None:
         # However long one picture stays on screen, it is one opinion.
         if len(track) >= _EVIDENCE_STEPS and track[0].picture != track[-1].picture:
             least = self._part.sweep_confidence

@@ -7,6 +7,7 @@ from pipesight.v1.detection_pb2 import StillResult
 from pipesight.v1.inspection_service_pb2 import DetectStillRequest
 from pipesight_services.converters import bundle_message, still_message
 from pipesight_services.detector.detector import Detector
+from pipesight_services.detector.stills import look_at_stills
 from pipesight_services.errors import RequestError, SettingsError, TokenError
 from pipesight_services.gateway.api.requests import MOST_SOURCE_LETTERS, checked_text
 from pipesight_services.gateway.api.slots import Slots
@@ -36,7 +37,7 @@ class Stills:
             with self._decoding:
                 picture = resize(decode_still(request.image), self._part.input_size)
             try:
-                [boxes] = self._detector().detect([picture], confidence)
+                [still] = look_at_stills([picture], self._detector(), confidence)
             except TokenError as error:  # The server's secret is wrong, not the caller's token.
                 raise SettingsError(str(error)) from error
-        return still_message(source, boxes, self._bundle)
+        return still_message(source, still, self._bundle)
