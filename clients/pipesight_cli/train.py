@@ -96,7 +96,7 @@ def localizer(
     out: Run = Path("runs/localizer"),
     bundle: Base = None,
     from_scratch: FromScratch = False,
-    epochs: Epochs = 20,
+    epochs: Epochs = 12,
     terms: Terms = _NO_TERMS,
     seed: Seed = 0,
 ) -> None:

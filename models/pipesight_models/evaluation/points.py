@@ -9,7 +9,6 @@ from pipesight_services.arrays import Array, Floats
 from pipesight_services.localizer.spans import contains
 
 _RECALL_WEIGHT = 2.0  # F2: a missed defect costs more than a look at sound pipe.
-_F2_NOISE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +58,5 @@ def score_points(results: Sequence[LoggedResult], confidence: float) -> PointSco
 
 
 def best_confidence(results: Sequence[LoggedResult]) -> float:
-    """The highest threshold whose F2 is as good as the best, to within what a few videos can tell."""
-    by_threshold = {step / 20: score_points(results, step / 20).f2 for step in range(2, 19)}
-    return max(least for least, f2 in by_threshold.items() if f2 >= max(by_threshold.values()) - _F2_NOISE)
+    """The threshold with the highest F2; of equals, the highest."""
+    return max((step / 20 for step in range(18, 1, -1)), key=lambda least: score_points(results, least).f2)

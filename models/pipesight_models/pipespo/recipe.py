@@ -22,7 +22,7 @@ class LocalizerRecipe:
     key_momentum: float = 0.99
     queue_size: int = 2200
 
-    epochs: int = 20
+    epochs: int = 12
     learning_rate: float = 4e-4
     weight_decay: float = 1e-3
     focal_exponent: float = 2.0

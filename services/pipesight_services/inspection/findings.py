@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pipesight_services.inspection.result import UNCLASSIFIED, Finding, Origin, Sighting
 
-_SHORTEST_STOP_SECONDS = 5.0
+_SHORTEST_STOP_SECONDS = 4.0
 _APPROACH_SECONDS, _ADJOINING_SECONDS = 10.0, 3.0
 _JOINT_LABELS = ("disconnect", "misalignment")
 _RECURRING = 3
