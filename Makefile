@@ -3,7 +3,7 @@ PYTHON ?= python3
 USE := .venv
 DEV := .venv-dev
 DEMO := pipesight-results/demo
-DEMO_SEED := 1
+DEMO_SEED := 6
 PROTOS = $(wildcard protos/pipesight/v1/*.proto)
 PROTOC = PATH="$(abspath $(DEV))/bin:$$PATH" $(DEV)/bin/python -m grpc_tools.protoc -I protos $(PROTOS)
 generate = $(PROTOC) --python_out=$(1) --mypy_out=quiet:$(1) --grpc_python_out=$(1) --mypy_grpc_out=quiet,only_sync:$(1)

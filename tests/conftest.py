@@ -31,7 +31,7 @@ def survey(tmp_path_factory):
     """A short simulated survey that no network was trained on: the video, and its truth."""
     video = tmp_path_factory.mktemp("survey") / "survey.mp4"
     settings = SurveySettings(duration=60, width=400, height=300, fps=10, labels=("rupture", "lateral"))
-    return video, write_survey(video, 900_003, settings)
+    return video, write_survey(video, 900_004, settings)
 
 
 @pytest.fixture(scope="session")

@@ -71,6 +71,11 @@ def test_an_unnamed_glimpse_well_before_a_stop_keeps_its_own_key_frame():
     assert summary(found) == [("unclassified", 0, 3), ("a", 20, 35)]
 
 
+def test_a_passing_defect_that_both_models_raise_in_turn_is_one_finding():
+    (finding,) = findings((looks("A" * 14), [(5, 9)]))
+    assert len(finding.sightings) == 3
+
+
 def test_a_second_defect_in_one_interval_is_not_lost():
     assert summary(findings((looks("A" * 24 + "......" + "B" * 15), [(0, 45)]))) == [
         ("a", 0, 45),

@@ -5,9 +5,6 @@ import pytest
 
 from archive_forms import FORMS
 
-# No result can be timed more finely than its frames, which these forms space seconds apart.
-SECONDS_ALLOWED = {"irregular_frames": 6}
-
 
 def outline(analysis):
     return [one.best.label for one in analysis.findings], [
@@ -27,5 +24,5 @@ def test_same_findings(pipeline, survey, original, form, tmp_path):
     analysis = pipeline.analyze(FORMS[form](survey[0], tmp_path))
     labels, spans = outline(analysis)
     assert labels == original[0]
-    np.testing.assert_allclose(spans, original[1], atol=SECONDS_ALLOWED.get(form, 2))
+    np.testing.assert_allclose(spans, original[1], atol=2)
     assert analysis.coverage.seen_fraction > 0.97

@@ -7,6 +7,7 @@ from pipesight_services.inspection.result import UNCLASSIFIED, Finding, Origin, 
 
 _SHORTEST_STOP_SECONDS = 4.0
 _APPROACH_SECONDS, _ADJOINING_SECONDS = 10.0, 3.0
+_UNBROKEN_SECONDS = 1.0
 _JOINT_LABELS = ("disconnect", "misalignment")
 _RECURRING = 3
 
@@ -19,9 +20,14 @@ def group_sightings(sightings: Sequence[Sighting]) -> list[Finding]:
     stops = list(filter(_is_stop, sightings))
     groups: dict[Sighting, list[Sighting]] = {}
     for sighting in sightings:
-        best = sighting if _is_stop(sighting) else _stop_for(sighting, stops) or sighting
-        groups.setdefault(best, []).append(sighting)
-    findings = [Finding(best, tuple(group)) for best, group in groups.items()]
+        lead = sighting
+        if not _is_stop(sighting):
+            lead = _stop_for(sighting, stops) or _glimpse_before(sighting, groups) or sighting
+        groups.setdefault(lead, []).append(sighting)
+    findings = [
+        Finding(max(group, key=lambda one: (_is_stop(one), one.confidence)), tuple(group))
+        for group in groups.values()
+    ]
     for label in _JOINT_LABELS:
         findings = _fold_recurring(findings, label)
     return sorted(findings, key=lambda finding: finding.best.start)
@@ -35,13 +41,21 @@ def _fold_recurring(findings: list[Finding], label: str) -> list[Finding]:
     passed = [one for one in findings if not _is_stop(one.best) and one.best.label == label]
     if len(passed) < _RECURRING:
         return findings
-    sightings = tuple(finding.best for finding in passed)
-    folded = Finding(min(sightings, key=lambda one: one.end - one.start), sightings)
+    briefest = min((finding.best for finding in passed), key=lambda one: one.end - one.start)
+    folded = Finding(briefest, tuple(one for finding in passed for one in finding.sightings))
     return [folded, *(finding for finding in findings if finding not in passed)]
 
 
 def _is_stop(sighting: Sighting) -> bool:
     return sighting.origin is Origin.LOCALIZER and sighting.end - sighting.start >= _SHORTEST_STOP_SECONDS
+
+
+def _glimpse_before(glimpse: Sighting, groups: dict[Sighting, list[Sighting]]) -> Sighting | None:
+    """The two models often hand one passing defect back and forth, without a break."""
+    lead = next(reversed(groups), None)
+    if lead and lead.label == glimpse.label and glimpse.start - groups[lead][-1].end <= _UNBROKEN_SECONDS:
+        return lead
+    return None
 
 
 def _stop_for(glimpse: Sighting, stops: Sequence[Sighting]) -> Sighting | None:
