@@ -37,7 +37,8 @@ model = YOLO("yolov8n.yaml")
 for result in model.predict(sys.argv[1], stream=True, vid_stride=stride, device="cpu", verbose=False):
     pass
 """
-EVERY_CORE = "import os; os.environ['OMP_NUM_THREADS'] = str(os.cpu_count())"
+# Ultralytics leaves one core free, and sets that as it starts to predict.
+PEER_ON_EVERY_CORE = PEER + "    import os, torch; torch.set_num_threads(os.cpu_count())"
 
 
 def measure(arguments):
@@ -74,7 +75,7 @@ def main():
             "pipesight analyze": analyze,
             "  --precision float32": [*analyze, "--precision", "float32"],
             "  --backend onnxruntime": [*analyze, "--backend", "onnxruntime"],
-            "YOLOv8n, told to use every core": ["-c", EVERY_CORE + PEER, video],
+            "YOLOv8n, made to use every core": ["-c", PEER_ON_EVERY_CORE, video],
             "decoding alone": ["-c", DECODE, video],
         }
         # Interleaved, so that a noisy minute costs every contender alike.

@@ -41,7 +41,7 @@ def test_installs_from_a_wheel_and_from_git(tmp_path, real_data):
     assert "pipesight[server]" in run(pipesight, "analyze", video, cwd=tmp_path, check=False).stderr
 
     findings = []
-    for source in (wheel.as_uri(), f"git+{ROOT.as_uri()}"):
+    for source in (wheel.as_uri(), f"git+file://localhost{ROOT}"):
         run(python, "-m", "pip", "uninstall", "--yes", "pipesight", cwd=tmp_path)
         run(*pip, f"pipesight[server] @ {source}", cwd=tmp_path)
         assert "No module named" in run(python, "-c", "import torch", cwd=tmp_path, check=False).stderr
