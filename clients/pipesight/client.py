@@ -22,8 +22,9 @@ from pipesight.upload import Uploader, describe_file
 from pipesight.v1 import inspection_pb2 as messages
 from pipesight.v1 import inspection_service_pb2 as api
 from pipesight.v1.detection_pb2 import StillResult
-from pipesight.v1.inspection_pb2 import DistanceUnit, Inspection, InspectionState, Pipe
+from pipesight.v1.inspection_pb2 import Inspection, InspectionState, Pipe
 from pipesight.v1.inspection_service_pb2_grpc import InspectionServiceStub
+from pipesight.v1.place_pb2 import DistanceUnit
 
 OnChange = Callable[[Inspection], object]
 _T = TypeVar("_T")

@@ -10,6 +10,7 @@ from pipesight import ApiError, InspectionError
 from pipesight.v1 import inspection_pb2 as messages
 from pipesight.v1 import inspection_service_pb2 as api
 from pipesight.v1.inspection_pb2 import Pipe
+from pipesight.v1.place_pb2 import DISTANCE_UNIT_FEET
 
 
 def assert_shows_nothing(inspection):
@@ -39,7 +40,7 @@ def test_stated_details_are_kept_and_a_stated_result_is_not(server, token, clien
     details = {"pipe": pipe, "distance_unit": "DISTANCE_UNIT_FEET", "reference": "WO 12"}
     forged = {"state": "INSPECTION_STATE_SUCCEEDED", "coverage": {"seen_fraction": 1}, "findings": [{}]}
     got = client.get(server.call(token, "CreateInspection", creation(b"video", **details, **forged)).name)
-    assert (got.pipe, got.distance_unit, got.reference) == (pipe, messages.DISTANCE_UNIT_FEET, "WO 12")
+    assert (got.pipe, got.distance_unit, got.reference) == (pipe, DISTANCE_UNIT_FEET, "WO 12")
     assert state(got) == "UPLOADING"
     assert_shows_nothing(got)
 

@@ -26,43 +26,46 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from pipesight.v1 import detection_pb2 as pipesight_dot_v1_dot_detection__pb2
 from pipesight.v1 import error_reason_pb2 as pipesight_dot_v1_dot_error__reason__pb2
+from pipesight.v1 import place_pb2 as pipesight_dot_v1_dot_place__pb2
+from pipesight.v1 import review_pb2 as pipesight_dot_v1_dot_review__pb2
+from pipesight.v1 import survey_pb2 as pipesight_dot_v1_dot_survey__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dpipesight/v1/inspection.proto\x12\x0cpipesight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cpipesight/v1/detection.proto\x1a\x1fpipesight/v1/error_reason.proto\"\xeb\x06\n\nInspection\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\"\n\x05video\x18\x03 \x01(\x0b\x32\x13.pipesight.v1.Video\x12\'\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x15.pipesight.v1.Finding\x12(\n\x08\x63overage\x18\x05 \x01(\x0b\x32\x16.pipesight.v1.Coverage\x12$\n\x06\x62undle\x18\x06 \x01(\x0b\x32\x14.pipesight.v1.Bundle\x12.\n\x0cscore_tracks\x18\x07 \x03(\x0b\x32\x18.pipesight.v1.ScoreTrack\x12\x13\n\x06\x66older\x18\x08 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x65rror\x18\t \x01(\tH\x01\x88\x01\x01\x12\x11\n\x04name\x18\n \x01(\tH\x02\x88\x01\x01\x12\x31\n\x05state\x18\x0b \x01(\x0e\x32\x1d.pipesight.v1.InspectionStateH\x03\x88\x01\x01\x12 \n\x04pipe\x18\x0c \x01(\x0b\x32\x12.pipesight.v1.Pipe\x12\x36\n\rdistance_unit\x18\r \x01(\x0e\x32\x1a.pipesight.v1.DistanceUnitH\x04\x88\x01\x01\x12\x16\n\treference\x18\x0e \x01(\tH\x05\x88\x01\x01\x12$\n\x06upload\x18\x0f \x01(\x0b\x32\x14.pipesight.v1.Upload\x12(\n\x08progress\x18\x10 \x01(\x0b\x32\x16.pipesight.v1.Progress\x12\x10\n\x03run\x18\x11 \x01(\x05H\x06\x88\x01\x01\x12\x1a\n\rfinding_count\x18\x12 \x01(\x05H\x07\x88\x01\x01\x12\x34\n\x0c\x65rror_reason\x18\x13 \x01(\x0e\x32\x19.pipesight.v1.ErrorReasonH\x08\x88\x01\x01\x12/\n\x0b\x63reate_time\x18\x14 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\x15 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\t\n\x07_folderB\x08\n\x06_errorB\x07\n\x05_nameB\x08\n\x06_stateB\x10\n\x0e_distance_unitB\x0c\n\n_referenceB\x06\n\x04_runB\x10\n\x0e_finding_countB\x0f\n\r_error_reason\"\xb0\x01\n\x04Pipe\x12\n\n\x02id\x18\x01 \x01(\t\x12\x18\n\x10upstream_manhole\x18\x02 \x01(\t\x12\x1a\n\x12\x64ownstream_manhole\x18\x03 \x01(\t\x12*\n\tdirection\x18\x04 \x01(\x0e\x32\x17.pipesight.v1.Direction\x12\x18\n\x0b\x64iameter_mm\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12\x10\n\x08material\x18\x06 \x01(\tB\x0e\n\x0c_diameter_mm\"D\n\x06Upload\x12\x12\n\nsize_bytes\x18\x01 \x01(\x03\x12\x0e\n\x06sha256\x18\x02 \x01(\t\x12\x16\n\x0ereceived_bytes\x18\x03 \x01(\x03\"1\n\x08Progress\x12\x10\n\x08\x66raction\x18\x01 \x01(\x01\x12\x13\n\x0bwaiting_for\x18\x02 \x01(\t\"\x9d\x01\n\x05Video\x12+\n\x08\x64uration\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x12\r\n\x05\x63odec\x18\x04 \x01(\t\x12\x12\n\nframe_rate\x18\x05 \x01(\x01\x12\x12\n\ninterlaced\x18\x06 \x01(\x08\x12\x11\n\tsimulated\x18\x07 \x01(\x08\"\x96\x02\n\x07\x46inding\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\x12(\n\x05start\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08key_time\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x11\n\tkey_frame\x18\x06 \x01(\t\x12+\n\ndetections\x18\x07 \x03(\x0b\x32\x17.pipesight.v1.Detection\x12)\n\tsightings\x18\x08 \x03(\x0b\x32\x16.pipesight.v1.Sighting\"\xf0\x01\n\x08Sighting\x12(\n\x05start\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08key_time\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nconfidence\x18\x04 \x01(\x01\x12$\n\x06origin\x18\x05 \x01(\x0e\x32\x14.pipesight.v1.Origin\x12+\n\ndetections\x18\x06 \x03(\x0b\x32\x17.pipesight.v1.Detection\"B\n\x08\x43overage\x12\x15\n\rseen_fraction\x18\x01 \x01(\x01\x12\x1f\n\x04gaps\x18\x02 \x03(\x0b\x32\x11.pipesight.v1.Gap\"\x80\x01\n\x03Gap\x12(\n\x05start\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\'\n\x06reason\x18\x03 \x01(\x0e\x32\x17.pipesight.v1.GapReason\"n\n\nScoreTrack\x12(\n\x05start\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06scores\x18\x03 \x03(\x01*\xeb\x01\n\x0fInspectionState\x12 \n\x1cINSPECTION_STATE_UNSPECIFIED\x10\x00\x12\x1e\n\x1aINSPECTION_STATE_UPLOADING\x10\x01\x12\x1b\n\x17INSPECTION_STATE_QUEUED\x10\x02\x12\x1c\n\x18INSPECTION_STATE_RUNNING\x10\x03\x12\x1e\n\x1aINSPECTION_STATE_SUCCEEDED\x10\x04\x12\x1b\n\x17INSPECTION_STATE_FAILED\x10\x05\x12\x1e\n\x1aINSPECTION_STATE_CANCELLED\x10\x06*X\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x18\n\x14\x44IRECTION_DOWNSTREAM\x10\x01\x12\x16\n\x12\x44IRECTION_UPSTREAM\x10\x02*_\n\x0c\x44istanceUnit\x12\x1d\n\x19\x44ISTANCE_UNIT_UNSPECIFIED\x10\x00\x12\x18\n\x14\x44ISTANCE_UNIT_METERS\x10\x01\x12\x16\n\x12\x44ISTANCE_UNIT_FEET\x10\x02*K\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x14\n\x10ORIGIN_LOCALIZER\x10\x01\x12\x13\n\x0fORIGIN_DETECTOR\x10\x02*\xd8\x01\n\tGapReason\x12\x1a\n\x16GAP_REASON_UNSPECIFIED\x10\x00\x12\x14\n\x10GAP_REASON_BLACK\x10\x01\x12\x19\n\x15GAP_REASON_WASHED_OUT\x10\x02\x12\x16\n\x12GAP_REASON_BLURRED\x10\x03\x12\x18\n\x14GAP_REASON_NO_SIGNAL\x10\x04\x12\x16\n\x12GAP_REASON_MISSING\x10\x05\x12\x1a\n\x16GAP_REASON_UNDECODABLE\x10\x06\x12\x18\n\x14GAP_REASON_TRUNCATED\x10\x07\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dpipesight/v1/inspection.proto\x12\x0cpipesight.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cpipesight/v1/detection.proto\x1a\x1fpipesight/v1/error_reason.proto\x1a\x18pipesight/v1/place.proto\x1a\x19pipesight/v1/review.proto\x1a\x19pipesight/v1/survey.proto\"\xdc\x08\n\nInspection\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\"\n\x05video\x18\x03 \x01(\x0b\x32\x13.pipesight.v1.Video\x12\'\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x15.pipesight.v1.Finding\x12(\n\x08\x63overage\x18\x05 \x01(\x0b\x32\x16.pipesight.v1.Coverage\x12$\n\x06\x62undle\x18\x06 \x01(\x0b\x32\x14.pipesight.v1.Bundle\x12.\n\x0cscore_tracks\x18\x07 \x03(\x0b\x32\x18.pipesight.v1.ScoreTrack\x12\x13\n\x06\x66older\x18\x08 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x65rror\x18\t \x01(\tH\x01\x88\x01\x01\x12\x35\n\x0e\x64istance_track\x18\x16 \x03(\x0b\x32\x1d.pipesight.v1.DistanceReading\x12/\n\x0cobservations\x18\x17 \x03(\x0b\x32\x19.pipesight.v1.Observation\x12*\n\tcondition\x18\x18 \x01(\x0b\x32\x17.pipesight.v1.Condition\x12\x11\n\x04name\x18\n \x01(\tH\x02\x88\x01\x01\x12\x31\n\x05state\x18\x0b \x01(\x0e\x32\x1d.pipesight.v1.InspectionStateH\x03\x88\x01\x01\x12 \n\x04pipe\x18\x0c \x01(\x0b\x32\x12.pipesight.v1.Pipe\x12\x36\n\rdistance_unit\x18\r \x01(\x0e\x32\x1a.pipesight.v1.DistanceUnitH\x04\x88\x01\x01\x12\x16\n\treference\x18\x0e \x01(\tH\x05\x88\x01\x01\x12$\n\x06upload\x18\x0f \x01(\x0b\x32\x14.pipesight.v1.Upload\x12(\n\x08progress\x18\x10 \x01(\x0b\x32\x16.pipesight.v1.Progress\x12\x10\n\x03run\x18\x11 \x01(\x05H\x06\x88\x01\x01\x12\x1a\n\rfinding_count\x18\x12 \x01(\x05H\x07\x88\x01\x01\x12\x34\n\x0c\x65rror_reason\x18\x13 \x01(\x0e\x32\x19.pipesight.v1.ErrorReasonH\x08\x88\x01\x01\x12/\n\x0b\x63reate_time\x18\x14 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\x15 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x35\n\x0e\x64istance_table\x18\x19 \x03(\x0b\x32\x1d.pipesight.v1.DistanceReading\x12$\n\x06review\x18\x1a \x01(\x0b\x32\x14.pipesight.v1.ReviewB\t\n\x07_folderB\x08\n\x06_errorB\x07\n\x05_nameB\x08\n\x06_stateB\x10\n\x0e_distance_unitB\x0c\n\n_referenceB\x06\n\x04_runB\x10\n\x0e_finding_countB\x0f\n\r_error_reason\"\xc0\x02\n\x04Pipe\x12\n\n\x02id\x18\x01 \x01(\t\x12\x18\n\x10upstream_manhole\x18\x02 \x01(\t\x12\x1a\n\x12\x64ownstream_manhole\x18\x03 \x01(\t\x12*\n\tdirection\x18\x04 \x01(\x0e\x32\x17.pipesight.v1.Direction\x12\x18\n\x0b\x64iameter_mm\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12\x10\n\x08material\x18\x06 \x01(\t\x12\x15\n\x08length_m\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12 \n\x13\x64istrict_importance\x18\x08 \x01(\x05H\x02\x88\x01\x01\x12\x1c\n\x0fsoil_importance\x18\t \x01(\x05H\x03\x88\x01\x01\x42\x0e\n\x0c_diameter_mmB\x0b\n\t_length_mB\x16\n\x14_district_importanceB\x12\n\x10_soil_importance\"d\n\x0f\x44istanceReading\x12\'\n\x04time\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x08\x64istance\x18\x02 \x01(\x0b\x32\x16.pipesight.v1.Distance\"\x8f\x01\n\x06Upload\x12\x12\n\nsize_bytes\x18\x01 \x01(\x03\x12\x0e\n\x06sha256\x18\x02 \x01(\t\x12\x16\n\x0ereceived_bytes\x18\x03 \x01(\x03\x12\x10\n\x03uri\x18\x04 \x01(\tH\x00\x88\x01\x01\x12/\n\x0bremove_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\n\x04_uri\"1\n\x08Progress\x12\x10\n\x08\x66raction\x18\x01 \x01(\x01\x12\x13\n\x0bwaiting_for\x18\x02 \x01(\t\"\x9d\x01\n\x05Video\x12+\n\x08\x64uration\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x12\r\n\x05\x63odec\x18\x04 \x01(\t\x12\x12\n\nframe_rate\x18\x05 \x01(\x01\x12\x12\n\ninterlaced\x18\x06 \x01(\x08\x12\x11\n\tsimulated\x18\x07 \x01(\x08\"\x92\x03\n\x07\x46inding\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\x12(\n\x05start\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08key_time\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x11\n\tkey_frame\x18\x06 \x01(\t\x12+\n\ndetections\x18\x07 \x03(\x0b\x32\x17.pipesight.v1.Detection\x12)\n\tsightings\x18\x08 \x03(\x0b\x32\x16.pipesight.v1.Sighting\x12(\n\x08\x64istance\x18\t \x01(\x0b\x32\x16.pipesight.v1.Distance\x12,\n\x0c\x65nd_distance\x18\n \x01(\x0b\x32\x16.pipesight.v1.Distance\x12\"\n\x05\x63lock\x18\x0b \x01(\x0b\x32\x13.pipesight.v1.Clock\"\xf0\x01\n\x08Sighting\x12(\n\x05start\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08key_time\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nconfidence\x18\x04 \x01(\x01\x12$\n\x06origin\x18\x05 \x01(\x0e\x32\x14.pipesight.v1.Origin\x12+\n\ndetections\x18\x06 \x03(\x0b\x32\x17.pipesight.v1.Detection\"B\n\x08\x43overage\x12\x15\n\rseen_fraction\x18\x01 \x01(\x01\x12\x1f\n\x04gaps\x18\x02 \x03(\x0b\x32\x11.pipesight.v1.Gap\"\xde\x01\n\x03Gap\x12(\n\x05start\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\'\n\x06reason\x18\x03 \x01(\x0e\x32\x17.pipesight.v1.GapReason\x12.\n\x0estart_distance\x18\x04 \x01(\x0b\x32\x16.pipesight.v1.Distance\x12,\n\x0c\x65nd_distance\x18\x05 \x01(\x0b\x32\x16.pipesight.v1.Distance\"n\n\nScoreTrack\x12(\n\x05start\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06scores\x18\x03 \x03(\x01*\xeb\x01\n\x0fInspectionState\x12 \n\x1cINSPECTION_STATE_UNSPECIFIED\x10\x00\x12\x1e\n\x1aINSPECTION_STATE_UPLOADING\x10\x01\x12\x1b\n\x17INSPECTION_STATE_QUEUED\x10\x02\x12\x1c\n\x18INSPECTION_STATE_RUNNING\x10\x03\x12\x1e\n\x1aINSPECTION_STATE_SUCCEEDED\x10\x04\x12\x1b\n\x17INSPECTION_STATE_FAILED\x10\x05\x12\x1e\n\x1aINSPECTION_STATE_CANCELLED\x10\x06*X\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x18\n\x14\x44IRECTION_DOWNSTREAM\x10\x01\x12\x16\n\x12\x44IRECTION_UPSTREAM\x10\x02*K\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x14\n\x10ORIGIN_LOCALIZER\x10\x01\x12\x13\n\x0fORIGIN_DETECTOR\x10\x02*\xd8\x01\n\tGapReason\x12\x1a\n\x16GAP_REASON_UNSPECIFIED\x10\x00\x12\x14\n\x10GAP_REASON_BLACK\x10\x01\x12\x19\n\x15GAP_REASON_WASHED_OUT\x10\x02\x12\x16\n\x12GAP_REASON_BLURRED\x10\x03\x12\x18\n\x14GAP_REASON_NO_SIGNAL\x10\x04\x12\x16\n\x12GAP_REASON_MISSING\x10\x05\x12\x1a\n\x16GAP_REASON_UNDECODABLE\x10\x06\x12\x18\n\x14GAP_REASON_TRUNCATED\x10\x07\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pipesight.v1.inspection_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_INSPECTIONSTATE']._serialized_start=2349
-  _globals['_INSPECTIONSTATE']._serialized_end=2584
-  _globals['_DIRECTION']._serialized_start=2586
-  _globals['_DIRECTION']._serialized_end=2674
-  _globals['_DISTANCEUNIT']._serialized_start=2676
-  _globals['_DISTANCEUNIT']._serialized_end=2771
-  _globals['_ORIGIN']._serialized_start=2773
-  _globals['_ORIGIN']._serialized_end=2848
-  _globals['_GAPREASON']._serialized_start=2851
-  _globals['_GAPREASON']._serialized_end=3067
-  _globals['_INSPECTION']._serialized_start=176
-  _globals['_INSPECTION']._serialized_end=1051
-  _globals['_PIPE']._serialized_start=1054
-  _globals['_PIPE']._serialized_end=1230
-  _globals['_UPLOAD']._serialized_start=1232
-  _globals['_UPLOAD']._serialized_end=1300
-  _globals['_PROGRESS']._serialized_start=1302
-  _globals['_PROGRESS']._serialized_end=1351
-  _globals['_VIDEO']._serialized_start=1354
-  _globals['_VIDEO']._serialized_end=1511
-  _globals['_FINDING']._serialized_start=1514
-  _globals['_FINDING']._serialized_end=1792
-  _globals['_SIGHTING']._serialized_start=1795
-  _globals['_SIGHTING']._serialized_end=2035
-  _globals['_COVERAGE']._serialized_start=2037
-  _globals['_COVERAGE']._serialized_end=2103
-  _globals['_GAP']._serialized_start=2106
-  _globals['_GAP']._serialized_end=2234
-  _globals['_SCORETRACK']._serialized_start=2236
-  _globals['_SCORETRACK']._serialized_end=2346
+  _globals['_INSPECTIONSTATE']._serialized_start=3210
+  _globals['_INSPECTIONSTATE']._serialized_end=3445
+  _globals['_DIRECTION']._serialized_start=3447
+  _globals['_DIRECTION']._serialized_end=3535
+  _globals['_ORIGIN']._serialized_start=3537
+  _globals['_ORIGIN']._serialized_end=3612
+  _globals['_GAPREASON']._serialized_start=3615
+  _globals['_GAPREASON']._serialized_end=3831
+  _globals['_INSPECTION']._serialized_start=256
+  _globals['_INSPECTION']._serialized_end=1372
+  _globals['_PIPE']._serialized_start=1375
+  _globals['_PIPE']._serialized_end=1695
+  _globals['_DISTANCEREADING']._serialized_start=1697
+  _globals['_DISTANCEREADING']._serialized_end=1797
+  _globals['_UPLOAD']._serialized_start=1800
+  _globals['_UPLOAD']._serialized_end=1943
+  _globals['_PROGRESS']._serialized_start=1945
+  _globals['_PROGRESS']._serialized_end=1994
+  _globals['_VIDEO']._serialized_start=1997
+  _globals['_VIDEO']._serialized_end=2154
+  _globals['_FINDING']._serialized_start=2157
+  _globals['_FINDING']._serialized_end=2559
+  _globals['_SIGHTING']._serialized_start=2562
+  _globals['_SIGHTING']._serialized_end=2802
+  _globals['_COVERAGE']._serialized_start=2804
+  _globals['_COVERAGE']._serialized_end=2870
+  _globals['_GAP']._serialized_start=2873
+  _globals['_GAP']._serialized_end=3095
+  _globals['_SCORETRACK']._serialized_start=3097
+  _globals['_SCORETRACK']._serialized_end=3207
 # @@protoc_insertion_point(module_scope)

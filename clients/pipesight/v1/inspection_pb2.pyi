@@ -12,6 +12,9 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from pipesight.v1 import detection_pb2 as _detection_pb2
 from pipesight.v1 import error_reason_pb2 as _error_reason_pb2
+from pipesight.v1 import place_pb2 as _place_pb2
+from pipesight.v1 import review_pb2 as _review_pb2
+from pipesight.v1 import survey_pb2 as _survey_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -67,23 +70,6 @@ DIRECTION_DOWNSTREAM: Direction.ValueType  # 1
 """With the flow."""
 DIRECTION_UPSTREAM: Direction.ValueType  # 2
 Global___Direction: _TypeAlias = Direction  # noqa: Y015
-
-class _DistanceUnit:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
-
-class _DistanceUnitEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DistanceUnit.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
-    DISTANCE_UNIT_UNSPECIFIED: _DistanceUnit.ValueType  # 0
-    DISTANCE_UNIT_METERS: _DistanceUnit.ValueType  # 1
-    DISTANCE_UNIT_FEET: _DistanceUnit.ValueType  # 2
-
-class DistanceUnit(_DistanceUnit, metaclass=_DistanceUnitEnumTypeWrapper): ...
-
-DISTANCE_UNIT_UNSPECIFIED: DistanceUnit.ValueType  # 0
-DISTANCE_UNIT_METERS: DistanceUnit.ValueType  # 1
-DISTANCE_UNIT_FEET: DistanceUnit.ValueType  # 2
-Global___DistanceUnit: _TypeAlias = DistanceUnit  # noqa: Y015
 
 class _Origin:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -157,6 +143,9 @@ class Inspection(_message.Message):
     SCORE_TRACKS_FIELD_NUMBER: _builtins.int
     FOLDER_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    DISTANCE_TRACK_FIELD_NUMBER: _builtins.int
+    OBSERVATIONS_FIELD_NUMBER: _builtins.int
+    CONDITION_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     PIPE_FIELD_NUMBER: _builtins.int
@@ -169,6 +158,8 @@ class Inspection(_message.Message):
     ERROR_REASON_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     UPDATE_TIME_FIELD_NUMBER: _builtins.int
+    DISTANCE_TABLE_FIELD_NUMBER: _builtins.int
+    REVIEW_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this message as a stored file."""
     source: _builtins.str
@@ -185,7 +176,7 @@ class Inspection(_message.Message):
     """
     state: Global___InspectionState.ValueType
     """Output only."""
-    distance_unit: Global___DistanceUnit.ValueType
+    distance_unit: _place_pb2.DistanceUnit.ValueType
     """The unit of the distance counter in the picture."""
     reference: _builtins.str
     """The caller's own, such as a work order's number."""
@@ -210,6 +201,16 @@ class Inspection(_message.Message):
         """The localizer's score, in one track for each unbroken run of seen video."""
 
     @_builtins.property
+    def distance_track(self) -> _containers.RepeatedCompositeFieldContainer[Global___DistanceReading]:
+        """Where the camera was, in order of time. Empty if no distance is known."""
+
+    @_builtins.property
+    def observations(self) -> _containers.RepeatedCompositeFieldContainer[_survey_pb2.Observation]:
+        """The survey: the findings as reviewed so far, and what reviewers added. In order of time."""
+
+    @_builtins.property
+    def condition(self) -> _survey_pb2.Condition: ...
+    @_builtins.property
     def pipe(self) -> Global___Pipe: ...
     @_builtins.property
     def upload(self) -> Global___Upload: ...
@@ -225,6 +226,14 @@ class Inspection(_message.Message):
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """When the state last changed. Output only."""
 
+    @_builtins.property
+    def distance_table(self) -> _containers.RepeatedCompositeFieldContainer[Global___DistanceReading]:
+        """The caller's own times and distances, used in place of the counter."""
+
+    @_builtins.property
+    def review(self) -> _review_pb2.Review:
+        """Output only."""
+
     def __init__(
         self,
         *,
@@ -237,10 +246,13 @@ class Inspection(_message.Message):
         score_tracks: _abc.Iterable[Global___ScoreTrack] | None = ...,
         folder: _builtins.str | None = ...,
         error: _builtins.str | None = ...,
+        distance_track: _abc.Iterable[Global___DistanceReading] | None = ...,
+        observations: _abc.Iterable[_survey_pb2.Observation] | None = ...,
+        condition: _survey_pb2.Condition | None = ...,
         name: _builtins.str | None = ...,
         state: Global___InspectionState.ValueType | None = ...,
         pipe: Global___Pipe | None = ...,
-        distance_unit: Global___DistanceUnit.ValueType | None = ...,
+        distance_unit: _place_pb2.DistanceUnit.ValueType | None = ...,
         reference: _builtins.str | None = ...,
         upload: Global___Upload | None = ...,
         progress: Global___Progress | None = ...,
@@ -249,10 +261,12 @@ class Inspection(_message.Message):
         error_reason: _error_reason_pb2.ErrorReason.ValueType | None = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
         update_time: _timestamp_pb2.Timestamp | None = ...,
+        distance_table: _abc.Iterable[Global___DistanceReading] | None = ...,
+        review: _review_pb2.Review | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_state", b"_state", "bundle", b"bundle", "coverage", b"coverage", "create_time", b"create_time", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "folder", b"folder", "name", b"name", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "run", b"run", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_state", b"_state", "bundle", b"bundle", "condition", b"condition", "coverage", b"coverage", "create_time", b"create_time", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "folder", b"folder", "name", b"name", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "review", b"review", "run", b"run", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_state", b"_state", "bundle", b"bundle", "coverage", b"coverage", "create_time", b"create_time", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "findings", b"findings", "folder", b"folder", "format_version", b"format_version", "name", b"name", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "run", b"run", "score_tracks", b"score_tracks", "source", b"source", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_state", b"_state", "bundle", b"bundle", "condition", b"condition", "coverage", b"coverage", "create_time", b"create_time", "distance_table", b"distance_table", "distance_track", b"distance_track", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "findings", b"findings", "folder", b"folder", "format_version", b"format_version", "name", b"name", "observations", b"observations", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "review", b"review", "run", b"run", "score_tracks", b"score_tracks", "source", b"source", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__distance_unit: _TypeAlias = _typing.Literal["distance_unit"]  # noqa: Y015
     _WhichOneofArgType__distance_unit: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit"]  # noqa: Y015
@@ -305,12 +319,20 @@ class Pipe(_message.Message):
     DIRECTION_FIELD_NUMBER: _builtins.int
     DIAMETER_MM_FIELD_NUMBER: _builtins.int
     MATERIAL_FIELD_NUMBER: _builtins.int
+    LENGTH_M_FIELD_NUMBER: _builtins.int
+    DISTRICT_IMPORTANCE_FIELD_NUMBER: _builtins.int
+    SOIL_IMPORTANCE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     upstream_manhole: _builtins.str
     downstream_manhole: _builtins.str
     direction: Global___Direction.ValueType
     diameter_mm: _builtins.int
     material: _builtins.str
+    length_m: _builtins.float
+    district_importance: _builtins.int
+    """CJJ 181's K, from 0 to 10."""
+    soil_importance: _builtins.int
+    """CJJ 181's T, from 0 to 10."""
     def __init__(
         self,
         *,
@@ -320,16 +342,56 @@ class Pipe(_message.Message):
         direction: Global___Direction.ValueType = ...,
         diameter_mm: _builtins.int | None = ...,
         material: _builtins.str = ...,
+        length_m: _builtins.float | None = ...,
+        district_importance: _builtins.int | None = ...,
+        soil_importance: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_diameter_mm", b"_diameter_mm", "diameter_mm", b"diameter_mm"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_diameter_mm", b"_diameter_mm", "_district_importance", b"_district_importance", "_length_m", b"_length_m", "_soil_importance", b"_soil_importance", "diameter_mm", b"diameter_mm", "district_importance", b"district_importance", "length_m", b"length_m", "soil_importance", b"soil_importance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_diameter_mm", b"_diameter_mm", "diameter_mm", b"diameter_mm", "direction", b"direction", "downstream_manhole", b"downstream_manhole", "id", b"id", "material", b"material", "upstream_manhole", b"upstream_manhole"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_diameter_mm", b"_diameter_mm", "_district_importance", b"_district_importance", "_length_m", b"_length_m", "_soil_importance", b"_soil_importance", "diameter_mm", b"diameter_mm", "direction", b"direction", "district_importance", b"district_importance", "downstream_manhole", b"downstream_manhole", "id", b"id", "length_m", b"length_m", "material", b"material", "soil_importance", b"soil_importance", "upstream_manhole", b"upstream_manhole"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__diameter_mm: _TypeAlias = _typing.Literal["diameter_mm"]  # noqa: Y015
     _WhichOneofArgType__diameter_mm: _TypeAlias = _typing.Literal["_diameter_mm", b"_diameter_mm"]  # noqa: Y015
+    _WhichOneofReturnType__district_importance: _TypeAlias = _typing.Literal["district_importance"]  # noqa: Y015
+    _WhichOneofArgType__district_importance: _TypeAlias = _typing.Literal["_district_importance", b"_district_importance"]  # noqa: Y015
+    _WhichOneofReturnType__length_m: _TypeAlias = _typing.Literal["length_m"]  # noqa: Y015
+    _WhichOneofArgType__length_m: _TypeAlias = _typing.Literal["_length_m", b"_length_m"]  # noqa: Y015
+    _WhichOneofReturnType__soil_importance: _TypeAlias = _typing.Literal["soil_importance"]  # noqa: Y015
+    _WhichOneofArgType__soil_importance: _TypeAlias = _typing.Literal["_soil_importance", b"_soil_importance"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__diameter_mm) -> _WhichOneofReturnType__diameter_mm | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__district_importance) -> _WhichOneofReturnType__district_importance | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__length_m) -> _WhichOneofReturnType__length_m | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__soil_importance) -> _WhichOneofReturnType__soil_importance | None: ...
 
 Global___Pipe: _TypeAlias = Pipe  # noqa: Y015
+
+@_typing.final
+class DistanceReading(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    DISTANCE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def time(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def distance(self) -> _place_pb2.Distance: ...
+    def __init__(
+        self,
+        *,
+        time: _duration_pb2.Duration | None = ...,
+        distance: _place_pb2.Distance | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["distance", b"distance", "time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["distance", b"distance", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DistanceReading: _TypeAlias = DistanceReading  # noqa: Y015
 
 @_typing.final
 class Upload(_message.Message):
@@ -340,24 +402,36 @@ class Upload(_message.Message):
     SIZE_BYTES_FIELD_NUMBER: _builtins.int
     SHA256_FIELD_NUMBER: _builtins.int
     RECEIVED_BYTES_FIELD_NUMBER: _builtins.int
+    URI_FIELD_NUMBER: _builtins.int
+    REMOVE_TIME_FIELD_NUMBER: _builtins.int
     size_bytes: _builtins.int
     """Required."""
     sha256: _builtins.str
     """Of the whole file, as 64 hexadecimal digits. Required."""
     received_bytes: _builtins.int
     """What the server holds, and so the offset of the next chunk. Output only."""
+    uri: _builtins.str
+    """Names a video that is already in the server's bucket. Nothing is then uploaded, and no size or hash needed."""
+    @_builtins.property
+    def remove_time(self) -> _timestamp_pb2.Timestamp:
+        """When the server's retention setting removed the video. Output only."""
+
     def __init__(
         self,
         *,
         size_bytes: _builtins.int = ...,
         sha256: _builtins.str = ...,
         received_bytes: _builtins.int = ...,
+        uri: _builtins.str | None = ...,
+        remove_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_uri", b"_uri", "remove_time", b"remove_time", "uri", b"uri"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["received_bytes", b"received_bytes", "sha256", b"sha256", "size_bytes", b"size_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_uri", b"_uri", "received_bytes", b"received_bytes", "remove_time", b"remove_time", "sha256", b"sha256", "size_bytes", b"size_bytes", "uri", b"uri"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__uri: _TypeAlias = _typing.Literal["uri"]  # noqa: Y015
+    _WhichOneofArgType__uri: _TypeAlias = _typing.Literal["_uri", b"_uri"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__uri) -> _WhichOneofReturnType__uri | None: ...
 
 Global___Upload: _TypeAlias = Upload  # noqa: Y015
 
@@ -439,6 +513,9 @@ class Finding(_message.Message):
     KEY_FRAME_FIELD_NUMBER: _builtins.int
     DETECTIONS_FIELD_NUMBER: _builtins.int
     SIGHTINGS_FIELD_NUMBER: _builtins.int
+    DISTANCE_FIELD_NUMBER: _builtins.int
+    END_DISTANCE_FIELD_NUMBER: _builtins.int
+    CLOCK_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """One of the bundle's labels, or "unclassified" where no box names what the operator looked at."""
     confidence: _builtins.float
@@ -459,6 +536,18 @@ class Finding(_message.Message):
     def sightings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sighting]:
         """Every time that it was in view, in order."""
 
+    @_builtins.property
+    def distance(self) -> _place_pb2.Distance:
+        """Absent if unknown."""
+
+    @_builtins.property
+    def end_distance(self) -> _place_pb2.Distance:
+        """Set only for a long defect."""
+
+    @_builtins.property
+    def clock(self) -> _place_pb2.Clock:
+        """Absent if unknown, as when the camera faces the wall."""
+
     def __init__(
         self,
         *,
@@ -470,10 +559,13 @@ class Finding(_message.Message):
         key_frame: _builtins.str = ...,
         detections: _abc.Iterable[_detection_pb2.Detection] | None = ...,
         sightings: _abc.Iterable[Global___Sighting] | None = ...,
+        distance: _place_pb2.Distance | None = ...,
+        end_distance: _place_pb2.Distance | None = ...,
+        clock: _place_pb2.Clock | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "key_time", b"key_time", "start", b"start"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "distance", b"distance", "end", b"end", "end_distance", b"end_distance", "key_time", b"key_time", "start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "detections", b"detections", "end", b"end", "key_frame", b"key_frame", "key_time", b"key_time", "label", b"label", "sightings", b"sightings", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "confidence", b"confidence", "detections", b"detections", "distance", b"distance", "end", b"end", "end_distance", b"end_distance", "key_frame", b"key_frame", "key_time", b"key_time", "label", b"label", "sightings", b"sightings", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -551,21 +643,31 @@ class Gap(_message.Message):
     START_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    START_DISTANCE_FIELD_NUMBER: _builtins.int
+    END_DISTANCE_FIELD_NUMBER: _builtins.int
     reason: Global___GapReason.ValueType
     @_builtins.property
     def start(self) -> _duration_pb2.Duration: ...
     @_builtins.property
     def end(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def start_distance(self) -> _place_pb2.Distance:
+        """The pipe that it hides. Absent if unknown."""
+
+    @_builtins.property
+    def end_distance(self) -> _place_pb2.Distance: ...
     def __init__(
         self,
         *,
         start: _duration_pb2.Duration | None = ...,
         end: _duration_pb2.Duration | None = ...,
         reason: Global___GapReason.ValueType = ...,
+        start_distance: _place_pb2.Distance | None = ...,
+        end_distance: _place_pb2.Distance | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "end_distance", b"end_distance", "start", b"start", "start_distance", b"start_distance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "reason", b"reason", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "end_distance", b"end_distance", "reason", b"reason", "start", b"start", "start_distance", b"start_distance"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -40,6 +40,8 @@ class DetectorPart(Part):
     labels: list[str] = Field(min_length=1)
     input_size: Size
     normalisation: Normalisation = Normalisation()
+    backbone: str | None = None
+    """The timm model that stands in for PDS-YOLO's own backbone."""
     changes: dict[str, bool]
     """Which of PDS-YOLO's changes to YOLOv8n are on."""
     confidence: float = Field(gt=0, le=1)

@@ -4,7 +4,8 @@ import re
 
 from google.protobuf.descriptor import EnumDescriptor
 
-from pipesight.v1.inspection_pb2 import Direction, DistanceUnit, Inspection, Upload
+from pipesight.v1.inspection_pb2 import Direction, Inspection, Upload
+from pipesight.v1.place_pb2 import DistanceUnit
 from pipesight_services.errors import LimitError, RequestError
 
 MOST_LETTERS = 256
