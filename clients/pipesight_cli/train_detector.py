@@ -1,0 +1,45 @@
+"""`pipesight train detector`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pipesight_cli.options import Seed, option, parse_size
+from pipesight_cli.terminal import command, say
+from pipesight_cli.training import NO_TERMS, Base, Data, Epochs, FromScratch, Run, Terms, finish
+
+
+def detector(
+    data: Data,
+    out: Run = Path("runs/detector"),
+    bundle: Base = None,
+    from_scratch: FromScratch = False,
+    epochs: Epochs = 60,
+    size: Annotated[str, option("--size", "The input's width and height, in multiples of 32.")] = "320x256",
+    batch_size: Annotated[int, option("--batch-size", "Stills per step.", min=2)] = 32,
+    learning_rate: Annotated[float, option("--learning-rate", "The peak rate.", min=0)] = 3e-3,
+    pcn: Annotated[bool, option("--pcn/--no-pcn", "C2f-PCN in place of C2f.")] = True,
+    spdsc: Annotated[bool, option("--spdsc/--no-spdsc", "SPDSC in place of SPPF.")] = True,
+    mlca: Annotated[bool, option("--mlca/--no-mlca", "MLCA attention.")] = True,
+    wise_iou: Annotated[bool, option("--wise-iou/--no-wise-iou", "Wise-IoU v3 in place of CIoU.")] = True,
+    terms: Terms = NO_TERMS,
+    seed: Seed = 0,
+) -> None:
+    """Train PDS-YOLO on stills with boxes."""
+    with command("train"):
+        from pipesight_models.pds_yolo.model import Changes
+        from pipesight_models.pds_yolo.run import run_detector_training
+        from pipesight_models.pds_yolo.train import DetectorRecipe
+        from pipesight_services.inference.bundle import Bundle
+
+        recipe = DetectorRecipe(
+            epochs=epochs,
+            size=parse_size(size),
+            changes=Changes(pcn, spdsc, mlca, wise_iou),
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            seed=seed,
+        )
+        finish(
+            run_detector_training(data, terms, recipe, Bundle.open(bundle), from_scratch, out, say),
+            "detector",
+        )
