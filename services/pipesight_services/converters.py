@@ -1,14 +1,17 @@
 """The one place where results become protobuf messages."""
 
+import math
 from pathlib import Path
 
 from google.protobuf.duration_pb2 import Duration
 
 from pipesight.names import shown
 from pipesight.results import RESULT_FORMAT_VERSION
-from pipesight.v1 import detection_pb2, inspection_pb2
+from pipesight.v1 import detection_pb2, inspection_pb2, place_pb2
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.detector.stills import SeenStill
+from pipesight_services.distance.request import DistanceRequest, Unit
+from pipesight_services.errors import RequestError
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.result import Analysis, Finding, Sighting
 
@@ -16,6 +19,23 @@ _COMMON_DEFECTS = (
     *("rupture", "deformation", "misalignment", "disconnect", "obstacle", "deposition", "intrusion"),
     *("roots", "infiltration", "scaling", "corrosion"),
 )
+_UNITS = {place_pb2.DISTANCE_UNIT_METERS: Unit.METERS, place_pb2.DISTANCE_UNIT_FEET: Unit.FEET}
+
+
+def distance_request(stated: inspection_pb2.Inspection) -> DistanceRequest:
+    """From `distance_unit` and `distance_table`. Raises RequestError for a table that cannot be used."""
+    unit = _UNITS.get(stated.distance_unit)
+    own_units = {_UNITS.get(row.distance.unit, unit) for row in stated.distance_table}
+    if len(own_units) > 1:
+        raise RequestError("distance_table must have one unit throughout")
+    table: dict[float, float] = {}
+    for index, row in enumerate(stated.distance_table):
+        time, value = row.time.ToNanoseconds() / 1e9, row.distance.value
+        if not (row.HasField("time") and row.HasField("distance") and time >= 0 and math.isfinite(value)):
+            raise RequestError(f"distance_table[{index}] needs a time from 0 up and a finite distance")
+        if table.setdefault(time, value) != value:
+            raise RequestError(f"distance_table gives two distances for {time:g} s")
+    return DistanceRequest(own_units.pop() if own_units else unit, tuple(sorted(table.items())))
 
 
 def bundle_message(bundle: Bundle) -> detection_pb2.Bundle:

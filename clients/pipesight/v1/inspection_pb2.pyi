@@ -111,6 +111,10 @@ class _GapReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GapReason.V
     GAP_REASON_UNDECODABLE: _GapReason.ValueType  # 6
     GAP_REASON_TRUNCATED: _GapReason.ValueType  # 7
     """The file ends before its stated length."""
+    GAP_REASON_TOO_FAST: _GapReason.ValueType  # 8
+    """The camera passed this pipe too fast to see it, and never more slowly."""
+    GAP_REASON_FROZEN: _GapReason.ValueType  # 9
+    """The picture stood still while the camera moved on."""
 
 class GapReason(_GapReason, metaclass=_GapReasonEnumTypeWrapper): ...
 
@@ -126,6 +130,10 @@ GAP_REASON_MISSING: GapReason.ValueType  # 5
 GAP_REASON_UNDECODABLE: GapReason.ValueType  # 6
 GAP_REASON_TRUNCATED: GapReason.ValueType  # 7
 """The file ends before its stated length."""
+GAP_REASON_TOO_FAST: GapReason.ValueType  # 8
+"""The camera passed this pipe too fast to see it, and never more slowly."""
+GAP_REASON_FROZEN: GapReason.ValueType  # 9
+"""The picture stood still while the camera moved on."""
 Global___GapReason: _TypeAlias = GapReason  # noqa: Y015
 
 @_typing.final
@@ -619,22 +627,96 @@ class Coverage(_message.Message):
 
     SEEN_FRACTION_FIELD_NUMBER: _builtins.int
     GAPS_FIELD_NUMBER: _builtins.int
+    PIPE_FIELD_NUMBER: _builtins.int
+    OUTSIDE_PIPE_FIELD_NUMBER: _builtins.int
     seen_fraction: _builtins.float
     @_builtins.property
     def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Gap]: ...
+    @_builtins.property
+    def pipe(self) -> Global___PipeCoverage:
+        """Absent if no distance is known."""
+
+    @_builtins.property
+    def outside_pipe(self) -> _containers.RepeatedCompositeFieldContainer[Global___TimeRange]:
+        """Where the video shows a title card, the street or a manhole's shaft. These give no findings, and hide no pipe."""
+
     def __init__(
         self,
         *,
         seen_fraction: _builtins.float = ...,
         gaps: _abc.Iterable[Global___Gap] | None = ...,
+        pipe: Global___PipeCoverage | None = ...,
+        outside_pipe: _abc.Iterable[Global___TimeRange] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pipe", b"pipe"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["gaps", b"gaps", "seen_fraction", b"seen_fraction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gaps", b"gaps", "outside_pipe", b"outside_pipe", "pipe", b"pipe", "seen_fraction", b"seen_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Coverage: _TypeAlias = Coverage  # noqa: Y015
+
+@_typing.final
+class TimeRange(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def start(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def end(self) -> _duration_pb2.Duration: ...
+    def __init__(
+        self,
+        *,
+        start: _duration_pb2.Duration | None = ...,
+        end: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TimeRange: _TypeAlias = TimeRange  # noqa: Y015
+
+@_typing.final
+class PipeCoverage(_message.Message):
+    """Coverage by distance. Pipe that was seen on any pass, in or out, counts as seen."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_DISTANCE_FIELD_NUMBER: _builtins.int
+    END_DISTANCE_FIELD_NUMBER: _builtins.int
+    SEEN_FRACTION_FIELD_NUMBER: _builtins.int
+    GAPS_FIELD_NUMBER: _builtins.int
+    seen_fraction: _builtins.float
+    """Of the length between them."""
+    @_builtins.property
+    def start_distance(self) -> _place_pb2.Distance:
+        """The least and the greatest distance that the camera is known to have reached."""
+
+    @_builtins.property
+    def end_distance(self) -> _place_pb2.Distance: ...
+    @_builtins.property
+    def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Gap]:
+        """Each has both distances, and the time in which the camera passed there. In order of distance."""
+
+    def __init__(
+        self,
+        *,
+        start_distance: _place_pb2.Distance | None = ...,
+        end_distance: _place_pb2.Distance | None = ...,
+        seen_fraction: _builtins.float = ...,
+        gaps: _abc.Iterable[Global___Gap] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_distance", b"end_distance", "start_distance", b"start_distance"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_distance", b"end_distance", "gaps", b"gaps", "seen_fraction", b"seen_fraction", "start_distance", b"start_distance"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PipeCoverage: _TypeAlias = PipeCoverage  # noqa: Y015
 
 @_typing.final
 class Gap(_message.Message):

@@ -13,6 +13,7 @@ import cv2
 from pipesight_services.arrays import Image
 from pipesight_services.batching import DEFAULT_BATCH_SIZE
 from pipesight_services.detector.detector import Detector, LocalDetector
+from pipesight_services.distance.request import FROM_THE_PICTURE, DistanceRequest
 from pipesight_services.features.extractor import FeatureExtractor, LocalFeatureExtractor
 from pipesight_services.features.rows import FeatureRows
 from pipesight_services.inference.backend import Backend
@@ -55,7 +56,12 @@ class Pipeline:
             batch_size,
         )
 
-    def analyze(self, video: Path, progress: Progress = lambda done, total: None) -> Analysis:
+    def analyze(
+        self,
+        video: Path,
+        progress: Progress = lambda done, total: None,
+        distances: DistanceRequest = FROM_THE_PICTURE,
+    ) -> Analysis:
         with VideoReader(video) as reader, FrameSpool() as spool:
             seen = SeenSteps(reader, spool, self.detector_part.input_size)
             collector = SightingCollector(self.detector_part, lambda step: _jpeg(spool.picture(step)))

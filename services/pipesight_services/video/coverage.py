@@ -10,6 +10,8 @@ from itertools import pairwise
 class GapReason(str, Enum):
     """Where gaps overlap the later member wins: a lost picture explains more than the last one's look."""
 
+    TOO_FAST = "too_fast"
+    FROZEN = "frozen"
     BLACK = "black"
     WASHED_OUT = "washed_out"
     BLURRED = "blurred"
