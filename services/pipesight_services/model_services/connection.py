@@ -3,15 +3,17 @@
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import grpc
 
 from pipesight.channel import bearer, open_channel
-from pipesight_services.errors import UnavailableError
+from pipesight_services.errors import SettingsError, UnavailableError
 from pipesight_services.model_services.addresses import checked_host
 from pipesight_services.model_services.agreement import checked_secret
+from pipesight_services.runtime.calls import onward_ids
 from pipesight_services.runtime.statuses import domain_error
 
 _Request = TypeVar("_Request")
@@ -22,19 +24,25 @@ ANSWER_SECONDS = 120.0
 
 
 class Connection:
-    """It connects on first use, and again after the service restarts. Threads may share it."""
+    """It connects on first use, and again after the service restarts. Threads may share it.
 
-    def __init__(self, stage: str, address: str, secret: str | None) -> None:
+    Calls take turns among all the addresses that the service's name resolves to.
+    """
+
+    def __init__(self, stage: str, address: str, secret: str | None, ca_file: Path | None = None) -> None:
         self._service = f"the {stage} service at {address}"
         self._metadata = bearer(checked_secret(secret))
         checked_host(address)
-        self.channel = open_channel(address)
+        try:
+            self.channel = open_channel(address, ca_file)
+        except ValueError as error:
+            raise SettingsError(str(error)) from error
 
     def call(
         self, method: "grpc.UnaryUnaryMultiCallable[_Request, _Response]", request: _Request
     ) -> _Response:
         with self._explained():
-            return method(request, timeout=ANSWER_SECONDS, metadata=self._metadata)
+            return method(request, timeout=ANSWER_SECONDS, metadata=self._metadata + onward_ids())
 
     def stream(
         self,
@@ -48,7 +56,7 @@ class Connection:
         stands still whenever the caller does.
         """
         outbox: SimpleQueue[_Request | None] = SimpleQueue()
-        call = method(_until_none(outbox.get), metadata=self._metadata)
+        call = method(_until_none(outbox.get), metadata=self._metadata + onward_ids())
         unanswered = 0
         # Closing the requests at once also ends a stream that feeds them, which holds a place at its service.
         with closing(requests):
