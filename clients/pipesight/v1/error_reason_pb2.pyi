@@ -57,6 +57,12 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_CANCELLED: _ErrorReason.ValueType  # 17
     ERROR_REASON_INTERNAL: _ErrorReason.ValueType  # 18
     """A fault in Pipesight. The server's log has the details."""
+    ERROR_REASON_ETAG_MISMATCH: _ErrorReason.ValueType  # 19
+    """The review has changed since the caller read it. The edit was not made."""
+    ERROR_REASON_SERVICE_CRASHED: _ErrorReason.ValueType  # 20
+    """A model service died on each try at this video."""
+    ERROR_REASON_TIMED_OUT: _ErrorReason.ValueType  # 21
+    """The analysis passed the server's time limit."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call or an analysis failed. A failed call carries a google.rpc.ErrorInfo in the domain "pipesight",
@@ -98,4 +104,10 @@ ERROR_REASON_UPLOAD_EXPIRED: ErrorReason.ValueType  # 16
 ERROR_REASON_CANCELLED: ErrorReason.ValueType  # 17
 ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 18
 """A fault in Pipesight. The server's log has the details."""
+ERROR_REASON_ETAG_MISMATCH: ErrorReason.ValueType  # 19
+"""The review has changed since the caller read it. The edit was not made."""
+ERROR_REASON_SERVICE_CRASHED: ErrorReason.ValueType  # 20
+"""A model service died on each try at this video."""
+ERROR_REASON_TIMED_OUT: ErrorReason.ValueType  # 21
+"""The analysis passed the server's time limit."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

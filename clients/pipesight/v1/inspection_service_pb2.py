@@ -25,39 +25,64 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from pipesight.v1 import detection_pb2 as pipesight_dot_v1_dot_detection__pb2
 from pipesight.v1 import inspection_pb2 as pipesight_dot_v1_dot_inspection__pb2
+from pipesight.v1 import review_pb2 as pipesight_dot_v1_dot_review__pb2
+from pipesight.v1 import review_edit_pb2 as pipesight_dot_v1_dot_review__edit__pb2
+from pipesight.v1 import survey_pb2 as pipesight_dot_v1_dot_survey__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%pipesight/v1/inspection_service.proto\x12\x0cpipesight.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cpipesight/v1/detection.proto\x1a\x1dpipesight/v1/inspection.proto\"[\n\x17\x43reateInspectionRequest\x12,\n\ninspection\x18\x01 \x01(\x0b\x32\x18.pipesight.v1.Inspection\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"@\n\x12UploadVideoRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"1\n\x14GetInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03run\x18\x02 \x01(\x05\"\xa2\x01\n\x16ListInspectionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12,\n\x05state\x18\x03 \x01(\x0e\x32\x1d.pipesight.v1.InspectionState\x12\x0f\n\x07pipe_id\x18\x04 \x01(\t\x12\x0f\n\x07manhole\x18\x05 \x01(\t\x12\x11\n\treference\x18\x06 \x01(\t\"a\n\x17ListInspectionsResponse\x12-\n\x0binspections\x18\x01 \x03(\x0b\x32\x18.pipesight.v1.Inspection\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x16WatchInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\'\n\x17\x43\x61ncelInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\'\n\x17\x44\x65leteInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\">\n\x1aReanalyzeInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\":\n\x0fReadFileRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0b\n\x03run\x18\x03 \x01(\x05\" \n\x10ReadFileResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"[\n\x12\x44\x65tectStillRequest\x12\r\n\x05image\x18\x01 \x01(\x0c\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x17\n\nconfidence\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence2\xd3\x06\n\x11InspectionService\x12S\n\x10\x43reateInspection\x12%.pipesight.v1.CreateInspectionRequest\x1a\x18.pipesight.v1.Inspection\x12I\n\x0bUploadVideo\x12 .pipesight.v1.UploadVideoRequest\x1a\x18.pipesight.v1.Inspection\x12M\n\rGetInspection\x12\".pipesight.v1.GetInspectionRequest\x1a\x18.pipesight.v1.Inspection\x12^\n\x0fListInspections\x12$.pipesight.v1.ListInspectionsRequest\x1a%.pipesight.v1.ListInspectionsResponse\x12S\n\x0fWatchInspection\x12$.pipesight.v1.WatchInspectionRequest\x1a\x18.pipesight.v1.Inspection0\x01\x12S\n\x10\x43\x61ncelInspection\x12%.pipesight.v1.CancelInspectionRequest\x1a\x18.pipesight.v1.Inspection\x12Q\n\x10\x44\x65leteInspection\x12%.pipesight.v1.DeleteInspectionRequest\x1a\x16.google.protobuf.Empty\x12Y\n\x13ReanalyzeInspection\x12(.pipesight.v1.ReanalyzeInspectionRequest\x1a\x18.pipesight.v1.Inspection\x12K\n\x08ReadFile\x12\x1d.pipesight.v1.ReadFileRequest\x1a\x1e.pipesight.v1.ReadFileResponse0\x01\x12J\n\x0b\x44\x65tectStill\x12 .pipesight.v1.DetectStillRequest\x1a\x19.pipesight.v1.StillResultb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%pipesight/v1/inspection_service.proto\x12\x0cpipesight.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cpipesight/v1/detection.proto\x1a\x1dpipesight/v1/inspection.proto\x1a\x19pipesight/v1/review.proto\x1a\x1epipesight/v1/review_edit.proto\x1a\x19pipesight/v1/survey.proto\"[\n\x17\x43reateInspectionRequest\x12,\n\ninspection\x18\x01 \x01(\x0b\x32\x18.pipesight.v1.Inspection\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"P\n\x12UploadVideoRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12\x0e\n\x06sha256\x18\x04 \x01(\t\"1\n\x14GetInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03run\x18\x02 \x01(\x05\"\x8c\x02\n\x16ListInspectionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12,\n\x05state\x18\x03 \x01(\x0e\x32\x1d.pipesight.v1.InspectionState\x12\x0f\n\x07pipe_id\x18\x04 \x01(\t\x12\x0f\n\x07manhole\x18\x05 \x01(\t\x12\x11\n\treference\x18\x06 \x01(\t\x12\x0e\n\x06search\x18\x07 \x01(\t\x12\x30\n\rreview_states\x18\x08 \x03(\x0e\x32\x19.pipesight.v1.ReviewState\x12&\n\x05order\x18\t \x01(\x0e\x32\x17.pipesight.v1.ListOrder\"a\n\x17ListInspectionsResponse\x12-\n\x0binspections\x18\x01 \x03(\x0b\x32\x18.pipesight.v1.Inspection\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x16WatchInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\'\n\x17\x43\x61ncelInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\'\n\x17\x44\x65leteInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\">\n\x1aReanalyzeInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"Z\n\x0fReadFileRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0b\n\x03run\x18\x03 \x01(\x05\x12\x0e\n\x06offset\x18\x04 \x01(\x03\x12\x0e\n\x06length\x18\x05 \x01(\x03\"4\n\x10ReadFileResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x12\n\nsize_bytes\x18\x02 \x01(\x03\"[\n\x12\x44\x65tectStillRequest\x12\r\n\x05image\x18\x01 \x01(\x0c\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x17\n\nconfidence\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"}\n\x17ReviewInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12 \n\x04\x65\x64it\x18\x03 \x01(\x0b\x32\x12.pipesight.v1.Edit\x12\x10\n\x08reviewer\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"\xc5\x01\n\x18ReviewInspectionResponse\x12\'\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x18.pipesight.v1.TrailEntry\x12$\n\x06review\x18\x02 \x01(\x0b\x32\x14.pipesight.v1.Review\x12.\n\x0bobservation\x18\x03 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12*\n\tcondition\x18\x04 \x01(\x0b\x32\x17.pipesight.v1.Condition\"G\n\x10ListTrailRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"W\n\x11ListTrailResponse\x12)\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x18.pipesight.v1.TrailEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x12\n\x10ListCodesRequest\"6\n\x11ListCodesResponse\x12!\n\x05\x63odes\x18\x01 \x03(\x0b\x32\x12.pipesight.v1.Code\"D\n\x17\x45xportInspectionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x0b\n\x03run\x18\x03 \x01(\x05\"6\n\x18\x45xportInspectionResponse\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"*\n\x1aPreparePlayableCopyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"_\n\x0cPlayableCopy\x12\r\n\x05ready\x18\x01 \x01(\x08\x12\x15\n\x08\x66raction\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\x05\x65rror\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x0b\n\t_fractionB\x08\n\x06_error*C\n\tListOrder\x12\x1a\n\x16LIST_ORDER_UNSPECIFIED\x10\x00\x12\x1a\n\x16LIST_ORDER_WORST_FIRST\x10\x01\x32\x94\n\n\x11InspectionService\x12S\n\x10\x43reateInspection\x12%.pipesight.v1.CreateInspectionRequest\x1a\x18.pipesight.v1.Inspection\x12I\n\x0bUploadVideo\x12 .pipesight.v1.UploadVideoRequest\x1a\x18.pipesight.v1.Inspection\x12M\n\rGetInspection\x12\".pipesight.v1.GetInspectionRequest\x1a\x18.pipesight.v1.Inspection\x12^\n\x0fListInspections\x12$.pipesight.v1.ListInspectionsRequest\x1a%.pipesight.v1.ListInspectionsResponse\x12S\n\x0fWatchInspection\x12$.pipesight.v1.WatchInspectionRequest\x1a\x18.pipesight.v1.Inspection0\x01\x12S\n\x10\x43\x61ncelInspection\x12%.pipesight.v1.CancelInspectionRequest\x1a\x18.pipesight.v1.Inspection\x12Q\n\x10\x44\x65leteInspection\x12%.pipesight.v1.DeleteInspectionRequest\x1a\x16.google.protobuf.Empty\x12Y\n\x13ReanalyzeInspection\x12(.pipesight.v1.ReanalyzeInspectionRequest\x1a\x18.pipesight.v1.Inspection\x12K\n\x08ReadFile\x12\x1d.pipesight.v1.ReadFileRequest\x1a\x1e.pipesight.v1.ReadFileResponse0\x01\x12J\n\x0b\x44\x65tectStill\x12 .pipesight.v1.DetectStillRequest\x1a\x19.pipesight.v1.StillResult\x12\x61\n\x10ReviewInspection\x12%.pipesight.v1.ReviewInspectionRequest\x1a&.pipesight.v1.ReviewInspectionResponse\x12L\n\tListTrail\x12\x1e.pipesight.v1.ListTrailRequest\x1a\x1f.pipesight.v1.ListTrailResponse\x12L\n\tListCodes\x12\x1e.pipesight.v1.ListCodesRequest\x1a\x1f.pipesight.v1.ListCodesResponse\x12\x63\n\x10\x45xportInspection\x12%.pipesight.v1.ExportInspectionRequest\x1a&.pipesight.v1.ExportInspectionResponse0\x01\x12[\n\x13PreparePlayableCopy\x12(.pipesight.v1.PreparePlayableCopyRequest\x1a\x1a.pipesight.v1.PlayableCopyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pipesight.v1.inspection_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CREATEINSPECTIONREQUEST']._serialized_start=145
-  _globals['_CREATEINSPECTIONREQUEST']._serialized_end=236
-  _globals['_UPLOADVIDEOREQUEST']._serialized_start=238
-  _globals['_UPLOADVIDEOREQUEST']._serialized_end=302
-  _globals['_GETINSPECTIONREQUEST']._serialized_start=304
-  _globals['_GETINSPECTIONREQUEST']._serialized_end=353
-  _globals['_LISTINSPECTIONSREQUEST']._serialized_start=356
-  _globals['_LISTINSPECTIONSREQUEST']._serialized_end=518
-  _globals['_LISTINSPECTIONSRESPONSE']._serialized_start=520
-  _globals['_LISTINSPECTIONSRESPONSE']._serialized_end=617
-  _globals['_WATCHINSPECTIONREQUEST']._serialized_start=619
-  _globals['_WATCHINSPECTIONREQUEST']._serialized_end=657
-  _globals['_CANCELINSPECTIONREQUEST']._serialized_start=659
-  _globals['_CANCELINSPECTIONREQUEST']._serialized_end=698
-  _globals['_DELETEINSPECTIONREQUEST']._serialized_start=700
-  _globals['_DELETEINSPECTIONREQUEST']._serialized_end=739
-  _globals['_REANALYZEINSPECTIONREQUEST']._serialized_start=741
-  _globals['_REANALYZEINSPECTIONREQUEST']._serialized_end=803
-  _globals['_READFILEREQUEST']._serialized_start=805
-  _globals['_READFILEREQUEST']._serialized_end=863
-  _globals['_READFILERESPONSE']._serialized_start=865
-  _globals['_READFILERESPONSE']._serialized_end=897
-  _globals['_DETECTSTILLREQUEST']._serialized_start=899
-  _globals['_DETECTSTILLREQUEST']._serialized_end=990
-  _globals['_INSPECTIONSERVICE']._serialized_start=993
-  _globals['_INSPECTIONSERVICE']._serialized_end=1844
+  _globals['_LISTORDER']._serialized_start=2084
+  _globals['_LISTORDER']._serialized_end=2151
+  _globals['_CREATEINSPECTIONREQUEST']._serialized_start=231
+  _globals['_CREATEINSPECTIONREQUEST']._serialized_end=322
+  _globals['_UPLOADVIDEOREQUEST']._serialized_start=324
+  _globals['_UPLOADVIDEOREQUEST']._serialized_end=404
+  _globals['_GETINSPECTIONREQUEST']._serialized_start=406
+  _globals['_GETINSPECTIONREQUEST']._serialized_end=455
+  _globals['_LISTINSPECTIONSREQUEST']._serialized_start=458
+  _globals['_LISTINSPECTIONSREQUEST']._serialized_end=726
+  _globals['_LISTINSPECTIONSRESPONSE']._serialized_start=728
+  _globals['_LISTINSPECTIONSRESPONSE']._serialized_end=825
+  _globals['_WATCHINSPECTIONREQUEST']._serialized_start=827
+  _globals['_WATCHINSPECTIONREQUEST']._serialized_end=865
+  _globals['_CANCELINSPECTIONREQUEST']._serialized_start=867
+  _globals['_CANCELINSPECTIONREQUEST']._serialized_end=906
+  _globals['_DELETEINSPECTIONREQUEST']._serialized_start=908
+  _globals['_DELETEINSPECTIONREQUEST']._serialized_end=947
+  _globals['_REANALYZEINSPECTIONREQUEST']._serialized_start=949
+  _globals['_REANALYZEINSPECTIONREQUEST']._serialized_end=1011
+  _globals['_READFILEREQUEST']._serialized_start=1013
+  _globals['_READFILEREQUEST']._serialized_end=1103
+  _globals['_READFILERESPONSE']._serialized_start=1105
+  _globals['_READFILERESPONSE']._serialized_end=1157
+  _globals['_DETECTSTILLREQUEST']._serialized_start=1159
+  _globals['_DETECTSTILLREQUEST']._serialized_end=1250
+  _globals['_REVIEWINSPECTIONREQUEST']._serialized_start=1252
+  _globals['_REVIEWINSPECTIONREQUEST']._serialized_end=1377
+  _globals['_REVIEWINSPECTIONRESPONSE']._serialized_start=1380
+  _globals['_REVIEWINSPECTIONRESPONSE']._serialized_end=1577
+  _globals['_LISTTRAILREQUEST']._serialized_start=1579
+  _globals['_LISTTRAILREQUEST']._serialized_end=1650
+  _globals['_LISTTRAILRESPONSE']._serialized_start=1652
+  _globals['_LISTTRAILRESPONSE']._serialized_end=1739
+  _globals['_LISTCODESREQUEST']._serialized_start=1741
+  _globals['_LISTCODESREQUEST']._serialized_end=1759
+  _globals['_LISTCODESRESPONSE']._serialized_start=1761
+  _globals['_LISTCODESRESPONSE']._serialized_end=1815
+  _globals['_EXPORTINSPECTIONREQUEST']._serialized_start=1817
+  _globals['_EXPORTINSPECTIONREQUEST']._serialized_end=1885
+  _globals['_EXPORTINSPECTIONRESPONSE']._serialized_start=1887
+  _globals['_EXPORTINSPECTIONRESPONSE']._serialized_end=1941
+  _globals['_PREPAREPLAYABLECOPYREQUEST']._serialized_start=1943
+  _globals['_PREPAREPLAYABLECOPYREQUEST']._serialized_end=1985
+  _globals['_PLAYABLECOPY']._serialized_start=1987
+  _globals['_PLAYABLECOPY']._serialized_end=2082
+  _globals['_INSPECTIONSERVICE']._serialized_start=2154
+  _globals['_INSPECTIONSERVICE']._serialized_end=3454
 # @@protoc_insertion_point(module_scope)

@@ -7,7 +7,11 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from pipesight.v1 import inspection_pb2 as _inspection_pb2
+from pipesight.v1 import review_edit_pb2 as _review_edit_pb2
+from pipesight.v1 import review_pb2 as _review_pb2
+from pipesight.v1 import survey_pb2 as _survey_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -19,6 +23,25 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _ListOrder:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ListOrderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ListOrder.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    LIST_ORDER_UNSPECIFIED: _ListOrder.ValueType  # 0
+    """Newest first."""
+    LIST_ORDER_WORST_FIRST: _ListOrder.ValueType  # 1
+    """As the table of all pipes has them. Those without a result come last."""
+
+class ListOrder(_ListOrder, metaclass=_ListOrderEnumTypeWrapper): ...
+
+LIST_ORDER_UNSPECIFIED: ListOrder.ValueType  # 0
+"""Newest first."""
+LIST_ORDER_WORST_FIRST: ListOrder.ValueType  # 1
+"""As the table of all pipes has them. Those without a result come last."""
+Global___ListOrder: _TypeAlias = ListOrder  # noqa: Y015
+
 @_typing.final
 class CreateInspectionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
@@ -29,7 +52,7 @@ class CreateInspectionRequest(_message.Message):
     """Repeating a request with the same id gives the same inspection, for as long as that exists."""
     @_builtins.property
     def inspection(self) -> _inspection_pb2.Inspection:
-        """Its source, pipe, distance_unit, reference and upload are taken. Only upload is required."""
+        """Its source, pipe, distance_unit, distance_table, reference and upload are taken. Only upload is required."""
 
     def __init__(
         self,
@@ -52,20 +75,24 @@ class UploadVideoRequest(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     OFFSET_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
+    SHA256_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     offset: _builtins.int
     """It must equal the inspection's upload.received_bytes."""
     data: _builtins.bytes
+    sha256: _builtins.str
+    """Of this chunk, as 64 hexadecimal digits. Required if the whole file's was not given."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         offset: _builtins.int = ...,
         data: _builtins.bytes = ...,
+        sha256: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "name", b"name", "offset", b"offset"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "name", b"name", "offset", b"offset", "sha256", b"sha256"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -96,7 +123,7 @@ Global___GetInspectionRequest: _TypeAlias = GetInspectionRequest  # noqa: Y015
 
 @_typing.final
 class ListInspectionsRequest(_message.Message):
-    """An inspection must match each filter that is set, exactly."""
+    """An inspection must match each filter that is set: all but search exactly."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -106,6 +133,9 @@ class ListInspectionsRequest(_message.Message):
     PIPE_ID_FIELD_NUMBER: _builtins.int
     MANHOLE_FIELD_NUMBER: _builtins.int
     REFERENCE_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    REVIEW_STATES_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """At most 1,000; 0 means 100."""
     page_token: _builtins.str
@@ -115,6 +145,13 @@ class ListInspectionsRequest(_message.Message):
     manhole: _builtins.str
     """At either end of the pipe."""
     reference: _builtins.str
+    search: _builtins.str
+    """Words that must each be part of its file's name, pipe, manholes or reference, in any letter case."""
+    order: Global___ListOrder.ValueType
+    @_builtins.property
+    def review_states(self) -> _containers.RepeatedScalarFieldContainer[_review_pb2.ReviewState.ValueType]:
+        """Any of these. Only an inspection that has succeeded has a review."""
+
     def __init__(
         self,
         *,
@@ -124,10 +161,13 @@ class ListInspectionsRequest(_message.Message):
         pipe_id: _builtins.str = ...,
         manhole: _builtins.str = ...,
         reference: _builtins.str = ...,
+        search: _builtins.str = ...,
+        review_states: _abc.Iterable[_review_pb2.ReviewState.ValueType] | None = ...,
+        order: Global___ListOrder.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["manhole", b"manhole", "page_size", b"page_size", "page_token", b"page_token", "pipe_id", b"pipe_id", "reference", b"reference", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["manhole", b"manhole", "order", b"order", "page_size", b"page_size", "page_token", b"page_token", "pipe_id", b"pipe_id", "reference", b"reference", "review_states", b"review_states", "search", b"search", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -244,21 +284,29 @@ class ReadFileRequest(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    LENGTH_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     path: _builtins.str
-    """"report.html", "inspection.json" or a finding's key_frame."""
+    """"report.html", "inspection.json", a key_frame, "video" as it was uploaded, or the playable "video.mp4"."""
     run: _builtins.int
     """An earlier run that succeeded, or 0 for the latest."""
+    offset: _builtins.int
+    """Where to begin. From the end if it is negative."""
+    length: _builtins.int
+    """The most bytes to send, or 0 for all the rest."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         path: _builtins.str = ...,
         run: _builtins.int = ...,
+        offset: _builtins.int = ...,
+        length: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "path", b"path", "run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["length", b"length", "name", b"name", "offset", b"offset", "path", b"path", "run", b"run"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -269,15 +317,19 @@ class ReadFileResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DATA_FIELD_NUMBER: _builtins.int
+    SIZE_BYTES_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
+    size_bytes: _builtins.int
+    """Of the whole file. Only in the first piece."""
     def __init__(
         self,
         *,
         data: _builtins.bytes = ...,
+        size_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "size_bytes", b"size_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -312,3 +364,268 @@ class DetectStillRequest(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
 
 Global___DetectStillRequest: _TypeAlias = DetectStillRequest  # noqa: Y015
+
+@_typing.final
+class ReviewInspectionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    ETAG_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
+    REVIEWER_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    etag: _builtins.str
+    """The review.etag that the edit rests on. Required."""
+    reviewer: _builtins.str
+    """Whose edit it is. By default the token's label."""
+    request_id: _builtins.str
+    """Repeating a request with the same id makes no second edit."""
+    @_builtins.property
+    def edit(self) -> _review_edit_pb2.Edit: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        etag: _builtins.str = ...,
+        edit: _review_edit_pb2.Edit | None = ...,
+        reviewer: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit", "etag", b"etag", "name", b"name", "request_id", b"request_id", "reviewer", b"reviewer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewInspectionRequest: _TypeAlias = ReviewInspectionRequest  # noqa: Y015
+
+@_typing.final
+class ReviewInspectionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRY_FIELD_NUMBER: _builtins.int
+    REVIEW_FIELD_NUMBER: _builtins.int
+    OBSERVATION_FIELD_NUMBER: _builtins.int
+    CONDITION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def entry(self) -> _review_edit_pb2.TrailEntry: ...
+    @_builtins.property
+    def review(self) -> _review_pb2.Review:
+        """The review just after this edit. For a repeated request its etag is that, and the rest is as it is now."""
+
+    @_builtins.property
+    def observation(self) -> _survey_pb2.Observation:
+        """The one that the edit touched, unless it is gone."""
+
+    @_builtins.property
+    def condition(self) -> _survey_pb2.Condition: ...
+    def __init__(
+        self,
+        *,
+        entry: _review_edit_pb2.TrailEntry | None = ...,
+        review: _review_pb2.Review | None = ...,
+        observation: _survey_pb2.Observation | None = ...,
+        condition: _survey_pb2.Condition | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["condition", b"condition", "entry", b"entry", "observation", b"observation", "review", b"review"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["condition", b"condition", "entry", b"entry", "observation", b"observation", "review", b"review"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewInspectionResponse: _TypeAlias = ReviewInspectionResponse  # noqa: Y015
+
+@_typing.final
+class ListTrailRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    page_size: _builtins.int
+    """At most 1,000; 0 means 100."""
+    page_token: _builtins.str
+    """From the page before."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTrailRequest: _TypeAlias = ListTrailRequest  # noqa: Y015
+
+@_typing.final
+class ListTrailResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[_review_edit_pb2.TrailEntry]: ...
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[_review_edit_pb2.TrailEntry] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTrailResponse: _TypeAlias = ListTrailResponse  # noqa: Y015
+
+@_typing.final
+class ListCodesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCodesRequest: _TypeAlias = ListCodesRequest  # noqa: Y015
+
+@_typing.final
+class ListCodesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def codes(self) -> _containers.RepeatedCompositeFieldContainer[_survey_pb2.Code]: ...
+    def __init__(
+        self,
+        *,
+        codes: _abc.Iterable[_survey_pb2.Code] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["codes", b"codes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCodesResponse: _TypeAlias = ListCodesResponse  # noqa: Y015
+
+@_typing.final
+class ExportInspectionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    format: _builtins.str
+    """One of those that `pipesight analyze --format` takes."""
+    run: _builtins.int
+    """An earlier run that succeeded, or 0 for the latest."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        format: _builtins.str = ...,
+        run: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "name", b"name", "run", b"run"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportInspectionRequest: _TypeAlias = ExportInspectionRequest  # noqa: Y015
+
+@_typing.final
+class ExportInspectionResponse(_message.Message):
+    """The pieces of one file follow each other."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """Relative, with forward slashes."""
+    data: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportInspectionResponse: _TypeAlias = ExportInspectionResponse  # noqa: Y015
+
+@_typing.final
+class PreparePlayableCopyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreparePlayableCopyRequest: _TypeAlias = PreparePlayableCopyRequest  # noqa: Y015
+
+@_typing.final
+class PlayableCopy(_message.Message):
+    """H.264 in MP4, upright, progressive and with square pixels, whose times are those of the analysis."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    READY_FIELD_NUMBER: _builtins.int
+    FRACTION_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    ready: _builtins.bool
+    """Whether ReadFile now gives "video.mp4"."""
+    fraction: _builtins.float
+    """From 0 to 1. Absent while it waits its turn."""
+    error: _builtins.str
+    """Why there is no copy. A later call tries again."""
+    def __init__(
+        self,
+        *,
+        ready: _builtins.bool = ...,
+        fraction: _builtins.float | None = ...,
+        error: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_fraction", b"_fraction", "error", b"error", "fraction", b"fraction"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_fraction", b"_fraction", "error", b"error", "fraction", b"fraction", "ready", b"ready"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
+    _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__fraction: _TypeAlias = _typing.Literal["fraction"]  # noqa: Y015
+    _WhichOneofArgType__fraction: _TypeAlias = _typing.Literal["_fraction", b"_fraction"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fraction) -> _WhichOneofReturnType__fraction | None: ...
+
+Global___PlayableCopy: _TypeAlias = PlayableCopy  # noqa: Y015

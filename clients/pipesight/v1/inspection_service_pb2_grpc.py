@@ -89,6 +89,31 @@ class InspectionServiceStub:
                 request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.DetectStillRequest.SerializeToString,
                 response_deserializer=pipesight_dot_v1_dot_detection__pb2.StillResult.FromString,
                 _registered_method=True)
+        self.ReviewInspection = channel.unary_unary(
+                '/pipesight.v1.InspectionService/ReviewInspection',
+                request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ReviewInspectionRequest.SerializeToString,
+                response_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.ReviewInspectionResponse.FromString,
+                _registered_method=True)
+        self.ListTrail = channel.unary_unary(
+                '/pipesight.v1.InspectionService/ListTrail',
+                request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ListTrailRequest.SerializeToString,
+                response_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.ListTrailResponse.FromString,
+                _registered_method=True)
+        self.ListCodes = channel.unary_unary(
+                '/pipesight.v1.InspectionService/ListCodes',
+                request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ListCodesRequest.SerializeToString,
+                response_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.ListCodesResponse.FromString,
+                _registered_method=True)
+        self.ExportInspection = channel.unary_stream(
+                '/pipesight.v1.InspectionService/ExportInspection',
+                request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ExportInspectionRequest.SerializeToString,
+                response_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.ExportInspectionResponse.FromString,
+                _registered_method=True)
+        self.PreparePlayableCopy = channel.unary_unary(
+                '/pipesight.v1.InspectionService/PreparePlayableCopy',
+                request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.PreparePlayableCopyRequest.SerializeToString,
+                response_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.PlayableCopy.FromString,
+                _registered_method=True)
 
 
 class InspectionServiceServicer:
@@ -97,14 +122,14 @@ class InspectionServiceServicer:
     """
 
     def CreateInspection(self, request, context):
-        """Announces a video. The inspection starts as UPLOADING. Scope: write.
+        """Announces a video. The inspection starts as UPLOADING. Scope: write or edge.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def UploadVideo(self, request, context):
-        """Appends one chunk. With the last byte the hash is checked, and the analysis is queued. Scope: write.
+        """Appends one chunk. With the last byte the hash is checked, and the analysis is queued. Scope: write or edge.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -118,7 +143,7 @@ class InspectionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListInspections(self, request, context):
-        """Newest first, without findings and score tracks. Scope: read.
+        """Without findings, observations and tracks. Scope: read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -161,6 +186,41 @@ class InspectionServiceServicer:
 
     def DetectStill(self, request, context):
         """Looks at one picture, and stores nothing. Scope: write.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReviewInspection(self, request, context):
+        """Makes one edit to the review of an inspection that has succeeded. Scope: write.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTrail(self, request, context):
+        """Who made which edit and when, oldest first. Scope: read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCodes(self, request, context):
+        """The codes that a reviewer may choose from. Scope: read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportInspection(self, request, context):
+        """The survey as reviewed so far, as the files of one format, in pieces. Scope: read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreparePlayableCopy(self, request, context):
+        """Has a copy of the video made that browsers play. Repeat it until that is ready. Scope: read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -218,6 +278,31 @@ def add_InspectionServiceServicer_to_server(servicer, server):
                     servicer.DetectStill,
                     request_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.DetectStillRequest.FromString,
                     response_serializer=pipesight_dot_v1_dot_detection__pb2.StillResult.SerializeToString,
+            ),
+            'ReviewInspection': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewInspection,
+                    request_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.ReviewInspectionRequest.FromString,
+                    response_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ReviewInspectionResponse.SerializeToString,
+            ),
+            'ListTrail': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTrail,
+                    request_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.ListTrailRequest.FromString,
+                    response_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ListTrailResponse.SerializeToString,
+            ),
+            'ListCodes': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCodes,
+                    request_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.ListCodesRequest.FromString,
+                    response_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ListCodesResponse.SerializeToString,
+            ),
+            'ExportInspection': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportInspection,
+                    request_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.ExportInspectionRequest.FromString,
+                    response_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ExportInspectionResponse.SerializeToString,
+            ),
+            'PreparePlayableCopy': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreparePlayableCopy,
+                    request_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.PreparePlayableCopyRequest.FromString,
+                    response_serializer=pipesight_dot_v1_dot_inspection__service__pb2.PlayableCopy.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -492,6 +577,141 @@ class InspectionService:
             '/pipesight.v1.InspectionService/DetectStill',
             pipesight_dot_v1_dot_inspection__service__pb2.DetectStillRequest.SerializeToString,
             pipesight_dot_v1_dot_detection__pb2.StillResult.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewInspection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/pipesight.v1.InspectionService/ReviewInspection',
+            pipesight_dot_v1_dot_inspection__service__pb2.ReviewInspectionRequest.SerializeToString,
+            pipesight_dot_v1_dot_inspection__service__pb2.ReviewInspectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTrail(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/pipesight.v1.InspectionService/ListTrail',
+            pipesight_dot_v1_dot_inspection__service__pb2.ListTrailRequest.SerializeToString,
+            pipesight_dot_v1_dot_inspection__service__pb2.ListTrailResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCodes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/pipesight.v1.InspectionService/ListCodes',
+            pipesight_dot_v1_dot_inspection__service__pb2.ListCodesRequest.SerializeToString,
+            pipesight_dot_v1_dot_inspection__service__pb2.ListCodesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportInspection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/pipesight.v1.InspectionService/ExportInspection',
+            pipesight_dot_v1_dot_inspection__service__pb2.ExportInspectionRequest.SerializeToString,
+            pipesight_dot_v1_dot_inspection__service__pb2.ExportInspectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreparePlayableCopy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/pipesight.v1.InspectionService/PreparePlayableCopy',
+            pipesight_dot_v1_dot_inspection__service__pb2.PreparePlayableCopyRequest.SerializeToString,
+            pipesight_dot_v1_dot_inspection__service__pb2.PlayableCopy.FromString,
             options,
             channel_credentials,
             insecure,

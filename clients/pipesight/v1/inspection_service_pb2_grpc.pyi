@@ -22,13 +22,13 @@ class InspectionServiceStub:
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
     CreateInspection: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.CreateInspectionRequest, _inspection_pb2.Inspection]
-    """Announces a video. The inspection starts as UPLOADING. Scope: write."""
+    """Announces a video. The inspection starts as UPLOADING. Scope: write or edge."""
     UploadVideo: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.UploadVideoRequest, _inspection_pb2.Inspection]
-    """Appends one chunk. With the last byte the hash is checked, and the analysis is queued. Scope: write."""
+    """Appends one chunk. With the last byte the hash is checked, and the analysis is queued. Scope: write or edge."""
     GetInspection: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.GetInspectionRequest, _inspection_pb2.Inspection]
     """Scope: read."""
     ListInspections: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.ListInspectionsRequest, _inspection_service_pb2.ListInspectionsResponse]
-    """Newest first, without findings and score tracks. Scope: read."""
+    """Without findings, observations and tracks. Scope: read."""
     WatchInspection: _grpc.UnaryStreamMultiCallable[_inspection_service_pb2.WatchInspectionRequest, _inspection_pb2.Inspection]
     """The inspection now and at each change, until it has succeeded, failed or been cancelled. Scope: read."""
     CancelInspection: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.CancelInspectionRequest, _inspection_pb2.Inspection]
@@ -41,6 +41,16 @@ class InspectionServiceStub:
     """One file of a result, in pieces. Scope: read."""
     DetectStill: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.DetectStillRequest, _detection_pb2.StillResult]
     """Looks at one picture, and stores nothing. Scope: write."""
+    ReviewInspection: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.ReviewInspectionRequest, _inspection_service_pb2.ReviewInspectionResponse]
+    """Makes one edit to the review of an inspection that has succeeded. Scope: write."""
+    ListTrail: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.ListTrailRequest, _inspection_service_pb2.ListTrailResponse]
+    """Who made which edit and when, oldest first. Scope: read."""
+    ListCodes: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.ListCodesRequest, _inspection_service_pb2.ListCodesResponse]
+    """The codes that a reviewer may choose from. Scope: read."""
+    ExportInspection: _grpc.UnaryStreamMultiCallable[_inspection_service_pb2.ExportInspectionRequest, _inspection_service_pb2.ExportInspectionResponse]
+    """The survey as reviewed so far, as the files of one format, in pieces. Scope: read."""
+    PreparePlayableCopy: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.PreparePlayableCopyRequest, _inspection_service_pb2.PlayableCopy]
+    """Has a copy of the video made that browsers play. Repeat it until that is ready. Scope: read."""
 
 class InspectionServiceServicer(metaclass=_abc_1.ABCMeta):
     """Takes survey videos and gives their findings. Each call needs "authorization: Bearer TOKEN", and sees only
@@ -53,7 +63,7 @@ class InspectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _inspection_service_pb2.CreateInspectionRequest,
         context: _grpc.ServicerContext,
     ) -> _inspection_pb2.Inspection:
-        """Announces a video. The inspection starts as UPLOADING. Scope: write."""
+        """Announces a video. The inspection starts as UPLOADING. Scope: write or edge."""
 
     @_abc_1.abstractmethod
     def UploadVideo(
@@ -61,7 +71,7 @@ class InspectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _inspection_service_pb2.UploadVideoRequest,
         context: _grpc.ServicerContext,
     ) -> _inspection_pb2.Inspection:
-        """Appends one chunk. With the last byte the hash is checked, and the analysis is queued. Scope: write."""
+        """Appends one chunk. With the last byte the hash is checked, and the analysis is queued. Scope: write or edge."""
 
     @_abc_1.abstractmethod
     def GetInspection(
@@ -77,7 +87,7 @@ class InspectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _inspection_service_pb2.ListInspectionsRequest,
         context: _grpc.ServicerContext,
     ) -> _inspection_service_pb2.ListInspectionsResponse:
-        """Newest first, without findings and score tracks. Scope: read."""
+        """Without findings, observations and tracks. Scope: read."""
 
     @_abc_1.abstractmethod
     def WatchInspection(
@@ -126,5 +136,45 @@ class InspectionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _detection_pb2.StillResult:
         """Looks at one picture, and stores nothing. Scope: write."""
+
+    @_abc_1.abstractmethod
+    def ReviewInspection(
+        self,
+        request: _inspection_service_pb2.ReviewInspectionRequest,
+        context: _grpc.ServicerContext,
+    ) -> _inspection_service_pb2.ReviewInspectionResponse:
+        """Makes one edit to the review of an inspection that has succeeded. Scope: write."""
+
+    @_abc_1.abstractmethod
+    def ListTrail(
+        self,
+        request: _inspection_service_pb2.ListTrailRequest,
+        context: _grpc.ServicerContext,
+    ) -> _inspection_service_pb2.ListTrailResponse:
+        """Who made which edit and when, oldest first. Scope: read."""
+
+    @_abc_1.abstractmethod
+    def ListCodes(
+        self,
+        request: _inspection_service_pb2.ListCodesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _inspection_service_pb2.ListCodesResponse:
+        """The codes that a reviewer may choose from. Scope: read."""
+
+    @_abc_1.abstractmethod
+    def ExportInspection(
+        self,
+        request: _inspection_service_pb2.ExportInspectionRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_inspection_service_pb2.ExportInspectionResponse]:
+        """The survey as reviewed so far, as the files of one format, in pieces. Scope: read."""
+
+    @_abc_1.abstractmethod
+    def PreparePlayableCopy(
+        self,
+        request: _inspection_service_pb2.PreparePlayableCopyRequest,
+        context: _grpc.ServicerContext,
+    ) -> _inspection_service_pb2.PlayableCopy:
+        """Has a copy of the video made that browsers play. Repeat it until that is ready. Scope: read."""
 
 def add_InspectionServiceServicer_to_server(servicer: InspectionServiceServicer, server: _grpc.Server) -> None: ...

@@ -3,9 +3,12 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -17,6 +20,25 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _ReviewState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ReviewStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReviewState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    REVIEW_STATE_UNSPECIFIED: _ReviewState.ValueType  # 0
+    REVIEW_STATE_NOT_STARTED: _ReviewState.ValueType  # 1
+    REVIEW_STATE_IN_PROGRESS: _ReviewState.ValueType  # 2
+    REVIEW_STATE_SIGNED_OFF: _ReviewState.ValueType  # 3
+
+class ReviewState(_ReviewState, metaclass=_ReviewStateEnumTypeWrapper): ...
+
+REVIEW_STATE_UNSPECIFIED: ReviewState.ValueType  # 0
+REVIEW_STATE_NOT_STARTED: ReviewState.ValueType  # 1
+REVIEW_STATE_IN_PROGRESS: ReviewState.ValueType  # 2
+REVIEW_STATE_SIGNED_OFF: ReviewState.ValueType  # 3
+Global___ReviewState: _TypeAlias = ReviewState  # noqa: Y015
+
 @_typing.final
 class Review(_message.Message):
     """How far people have got with an inspection."""
@@ -25,21 +47,37 @@ class Review(_message.Message):
 
     ETAG_FIELD_NUMBER: _builtins.int
     SIGN_OFF_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    OBSERVATION_COUNT_FIELD_NUMBER: _builtins.int
+    DECIDED_COUNT_FIELD_NUMBER: _builtins.int
+    ACKNOWLEDGED_GAPS_FIELD_NUMBER: _builtins.int
     etag: _builtins.str
     """Changes with each edit and each analysis."""
+    state: Global___ReviewState.ValueType
+    observation_count: _builtins.int
+    decided_count: _builtins.int
+    """The observations that are accepted or rejected."""
     @_builtins.property
     def sign_off(self) -> Global___SignOff:
-        """Absent until it is signed off."""
+        """Absent until it is signed off, and again if a later analysis brings a new finding or gap."""
+
+    @_builtins.property
+    def acknowledged_gaps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Indexes into coverage.gaps."""
 
     def __init__(
         self,
         *,
         etag: _builtins.str = ...,
         sign_off: Global___SignOff | None = ...,
+        state: Global___ReviewState.ValueType = ...,
+        observation_count: _builtins.int = ...,
+        decided_count: _builtins.int = ...,
+        acknowledged_gaps: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sign_off", b"sign_off"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "sign_off", b"sign_off"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledged_gaps", b"acknowledged_gaps", "decided_count", b"decided_count", "etag", b"etag", "observation_count", b"observation_count", "sign_off", b"sign_off", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
