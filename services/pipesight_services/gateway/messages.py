@@ -1,5 +1,7 @@
 """Between the store's rows and Inspection messages."""
 
+import uuid
+
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from pipesight.results import RESULT_FORMAT_VERSION
@@ -7,6 +9,23 @@ from pipesight.v1.error_reason_pb2 import ErrorReason
 from pipesight.v1.inspection_pb2 import Coverage, Inspection, InspectionState, Progress
 from pipesight_services.errors import PipesightError
 from pipesight_services.gateway.store.records import ANALYSING, Record, Result, State
+from pipesight_services.gateway.store.tables import now
+
+
+def new_record(project: str, request_id: str, given: Inspection) -> Record:
+    time = now()
+    return Record(
+        id=uuid.uuid4().hex,
+        project=project,
+        stated=given.SerializeToString(),
+        create_time=time,
+        update_time=time,
+        request_id=request_id or None,
+        pipe_id=given.pipe.id,
+        upstream_manhole=given.pipe.upstream_manhole,
+        downstream_manhole=given.pipe.downstream_manhole,
+        reference=given.reference,
+    )
 
 
 def stated(record: Record) -> Inspection:
@@ -45,6 +64,8 @@ def record_message(record: Record, result: Result | None = None, partial_bytes: 
         message.MergeFromString(result.summary + result.findings)
     message.MergeFromString(record.stated)
     message.upload.received_bytes = message.upload.size_bytes if record.has_video else partial_bytes
+    if record.video_remove_time:
+        message.upload.remove_time.FromMicroseconds(record.video_remove_time)
     return message
 
 

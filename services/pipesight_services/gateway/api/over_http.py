@@ -18,6 +18,7 @@ from pipesight_services.gateway.api.methods import Api
 from pipesight_services.gateway.api.over_connect import ConnectApplication
 from pipesight_services.gateway.api.plain_routes import plain_routes
 from pipesight_services.runtime.listener import Listener
+from pipesight_services.runtime.observed_http import observed_http
 from pipesight_services.runtime.process import DRAIN_SECONDS
 
 _CONNECTIONS_BESIDE_STREAMS = 512
@@ -35,7 +36,7 @@ def serving_api_over_http(api: Api, listener: Listener) -> Iterator[str]:
     connect = ConnectApplication(api)
     routes = [Route("/healthz", health), *plain_routes(api), Mount(connect.path, cast(ASGIApp, connect))]
     config = uvicorn.Config(
-        Starlette(routes=routes),
+        observed_http(Starlette(routes=routes), {one.path: one.name for one in api.methods.values()}),
         ssl_certfile=listener.tls_cert,
         ssl_keyfile=listener.tls_key,
         limit_concurrency=api.limits.open_streams + _CONNECTIONS_BESIDE_STREAMS,

@@ -8,6 +8,7 @@ from pipesight_services.errors import NotFoundError
 from pipesight_services.gateway.store.database import Database
 from pipesight_services.gateway.store.records import UNFINISHED, Record, Result, State, name_of
 from pipesight_services.gateway.store.tables import inspections, results
+from pipesight_services.runtime.logs import subject
 
 _column = inspections.c
 _BY_ID = inspections.select().where(_column.id == sa.bindparam("id"))
@@ -26,6 +27,7 @@ class Inspections:
         return next(iter(self._records(_BY_ID, id=inspection_id)), None)
 
     def get(self, project: str, inspection_id: str) -> Record:
+        subject().inspection_id = inspection_id
         record = self.find(inspection_id)
         if record is None or record.project != project:  # Alike, so that not even existence is given away.
             raise NotFoundError(f"{name_of(inspection_id)} does not exist")

@@ -41,6 +41,10 @@ class Record:
     waiting_for: str = ""
     error: str | None = None
     error_reason: str | None = None
+    attempt: int = 0
+    queue_time: int | None = None
+    queued_by: str | None = None
+    video_remove_time: int | None = None
 
     @property
     def name(self) -> str:

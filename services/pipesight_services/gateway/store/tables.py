@@ -6,6 +6,14 @@ import sqlalchemy as sa
 
 metadata = sa.MetaData()
 
+
+def _owner() -> sa.Column[str]:
+    """For rows that go when their inspection does."""
+    return sa.Column(
+        "inspection_id", sa.Text, sa.ForeignKey("inspections.id", ondelete="CASCADE"), primary_key=True
+    )
+
+
 tokens = sa.Table(
     "tokens",
     metadata,
@@ -43,22 +51,28 @@ inspections = sa.Table(
     sa.Column("error_reason", sa.Text),
     sa.Column("create_time", sa.BigInteger, nullable=False),
     sa.Column("update_time", sa.BigInteger, nullable=False),
+    # Counts the tries at this run, and never goes back. Only the worker that holds the latest may write.
+    sa.Column("attempt", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("queue_time", sa.BigInteger),
+    # The id of the request that queued this run, for the log.
+    sa.Column("queued_by", sa.Text),
+    sa.Column("video_remove_time", sa.BigInteger),
     sa.UniqueConstraint("project", "request_id", name="inspections_by_request"),
     sa.Index("inspections_by_age", "project", "create_time", "id"),
     sa.Index("inspections_by_state", "state", "project"),
+    sa.Index("inspections_by_kept_video", "video_remove_time", "update_time"),
 )
 
 # What the models said in each run that succeeded, as Inspection messages. A row is never changed.
 results = sa.Table(
     "results",
     metadata,
-    sa.Column(
-        "inspection_id", sa.Text, sa.ForeignKey("inspections.id", ondelete="CASCADE"), primary_key=True
-    ),
+    _owner(),
     sa.Column("run", sa.Integer, primary_key=True),
     sa.Column("format_version", sa.Integer, nullable=False),
     sa.Column("summary", sa.LargeBinary, nullable=False),
     sa.Column("findings", sa.LargeBinary, nullable=False),
+    sa.Column("attempt", sa.Integer, nullable=False, server_default="0"),
 )
 
 # Work that was promised in the same transaction as a change of state, until a worker has given it to DBOS.
@@ -72,6 +86,26 @@ outbox = sa.Table(
     sa.Column("run", sa.Integer, nullable=False),
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("create_time", sa.BigInteger, nullable=False),
+)
+
+# The pieces of an upload to a bucket, until they are joined.
+chunks = sa.Table(
+    "chunks",
+    metadata,
+    _owner(),
+    sa.Column("start", sa.BigInteger, primary_key=True),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("create_time", sa.BigInteger, nullable=False),
+)
+
+# Claims that lapse unless they are renewed, such as a worker's heartbeat.
+leases = sa.Table(
+    "leases",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("holder", sa.Text, nullable=False),
+    sa.Column("expire_time", sa.BigInteger, nullable=False),
 )
 
 
