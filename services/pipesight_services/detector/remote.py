@@ -1,6 +1,7 @@
 """The detector stage in another process."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from pipesight.v1.detector_pb2 import DetectBoxesRequest
 from pipesight.v1.detector_pb2_grpc import DetectorServiceStub
@@ -15,9 +16,11 @@ from pipesight_services.model_services.tensors import picture_message
 
 
 class RemoteDetector:
-    def __init__(self, part: DetectorPart, address: str, secret: str | None) -> None:
+    def __init__(
+        self, part: DetectorPart, address: str, secret: str | None, ca_file: Path | None = None
+    ) -> None:
         self._size, self._models_id = part.input_size, models_id(part)
-        self._connection = Connection("detector", address, secret)
+        self._connection = Connection("detector", address, secret, ca_file)
         self._method = DetectorServiceStub(self._connection.channel).DetectBoxes
 
     def detect(self, images: Sequence[Image], confidence: float) -> list[Boxes]:
