@@ -63,3 +63,7 @@ class OffsetError(PipesightError):
 
 class HashError(PipesightError):
     """An upload's bytes are not those that were announced."""
+
+
+class ConflictError(PipesightError):
+    """An edit was made on a review that has changed since."""
