@@ -17,11 +17,12 @@ from pipesight_services.runtime.process import DRAIN_SECONDS
 _OPTIONS = (
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.so_reuseport", 0),  # Or a second server on the port would silently take half of the calls.
-    # Frees the streams of callers whose link has died, and lets callers check on us as often.
+    # Frees the streams of callers whose link has died.
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_timeout_ms", 60_000),
     ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+    # However often a caller pings through a silence, it is not sent away for it.
+    ("grpc.http2.max_ping_strikes", 0),
 )
 
 
@@ -32,6 +33,7 @@ def serving_grpc(
     guard: Guard,
     most_calls: int = 64,
     options: Mapping[str, int] | None = None,
+    status: health.HealthServicer | None = None,
 ) -> Iterator[str]:
     """Yields the address that it listens on, and drains on exit.
 
@@ -44,7 +46,7 @@ def serving_grpc(
         options=list({**dict(_OPTIONS), **(options or {})}.items()),
         maximum_concurrent_rpcs=most_calls,
     )
-    status = health.HealthServicer()
+    status = status or health.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(status, server)
     for name, add in services.items():
         add(server)

@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from pipesight_services.gateway.api.methods import SERVICE, Api, Method
 from pipesight_services.gateway.api.reading import Pause
+from pipesight_services.gateway.frames.servicer import FrameServicer
 from pipesight_services.runtime.grpc_server import serving_grpc
 from pipesight_services.runtime.interceptor import token_of
 from pipesight_services.runtime.listener import Listener
@@ -17,12 +18,17 @@ from pipesight_services.runtime.listener import Listener
 _CALLS_BESIDE_STREAMS = 256
 
 
-def serving_api_over_grpc(api: Api, listener: Listener) -> AbstractContextManager[str]:
+def serving_api_over_grpc(
+    api: Api, listener: Listener, frames: FrameServicer | None = None
+) -> AbstractContextManager[str]:
     handlers = {name: _handler(api, method) for name, method in api.methods.items()}
     service = grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
     return serving_grpc(
         listener,
-        {SERVICE.full_name: lambda server: server.add_generic_rpc_handlers([service])},
+        {
+            SERVICE.full_name: lambda server: server.add_generic_rpc_handlers([service]),
+            **({frames.name: frames.add_to} if frames else {}),
+        },
         api.admit,
         most_calls=api.limits.open_streams + _CALLS_BESIDE_STREAMS,
     )

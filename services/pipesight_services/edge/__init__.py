@@ -1,0 +1,1 @@
+"""The agent in a survey van: live alerts, and store and forward."""

@@ -1,0 +1,1 @@
+"""Live frames from edge nodes."""

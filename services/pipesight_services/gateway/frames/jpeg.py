@@ -1,0 +1,27 @@
+"""A streamed frame, decoded no larger than the detector needs."""
+
+import io
+
+import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
+
+from pipesight_services.arrays import Image
+from pipesight_services.errors import InputError
+from pipesight_services.inference.preprocess import resize
+
+MOST_BYTES = 4 << 20
+_MOST_PIXELS = 3840 * 2160
+_ENOUGH = 0.9  # Lets 480 lines be decoded at half size for a detector of 256.
+
+
+def decode_frame(jpeg: bytes, size: tuple[int, int]) -> Image:
+    if len(jpeg) > MOST_BYTES:
+        raise InputError(f"the frame is over the limit of {MOST_BYTES:,} bytes")
+    try:
+        with JpegImageFile(io.BytesIO(jpeg)) as frame:
+            if frame.width * frame.height > _MOST_PIXELS:
+                raise InputError(f"the frame is over the limit of {_MOST_PIXELS:,} pixels")
+            frame.draft("RGB", (int(_ENOUGH * size[0]), int(_ENOUGH * size[1])))
+            return resize(np.asarray(frame if frame.mode == "RGB" else frame.convert("RGB")), size)
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"the frame is not a whole JPEG: {error}") from error
