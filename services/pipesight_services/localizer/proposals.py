@@ -50,11 +50,13 @@ def pool_regions(spans: Array, embedding: Floats, flank_share: float) -> Floats:
     )
 
 
-def rank_intervals(scored: Scored, refiner: Network, part: LocalizerPart) -> tuple[Array, Floats]:
+def rank_intervals(scored: Scored, refiner: Network | None, part: LocalizerPart) -> tuple[Array, Floats]:
     """Refined candidates, best first, with confidences from 0 to 1. They may overlap."""
     spans, contrasts = propose(scored, part)
     if not len(spans):
         return spans, contrasts
+    if refiner is None:
+        return soft_nms(spans, contrasts.clip(0, 1), part.soft_nms_sigma, _SCORE_FLOOR)
     outputs = refiner.run({"regions": pool_regions(spans, scored.embedding, part.flank_share)[None]})
     shifted = spans + outputs["shifts"][0] * np.diff(spans, axis=1)
     refined = shifted.round().astype(np.int64).clip(0, len(scored.score))

@@ -1,6 +1,7 @@
 """The localizer stage in another process."""
 
 from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
 
 from pipesight.v1.localizer_pb2 import LocateIntervalsRequest
 from pipesight.v1.localizer_pb2_grpc import LocalizerServiceStub
@@ -14,9 +15,11 @@ from pipesight_services.model_services.connection import Connection
 
 
 class RemoteLocalizer:
-    def __init__(self, part: LocalizerPart, address: str, secret: str | None) -> None:
+    def __init__(
+        self, part: LocalizerPart, address: str, secret: str | None, ca_file: Path | None = None
+    ) -> None:
         self._models_id = models_id(part)
-        self._connection = Connection("localizer", address, secret)
+        self._connection = Connection("localizer", address, secret, ca_file)
         self._method = LocalizerServiceStub(self._connection.channel).LocateIntervals
 
     def locate(self, chunks: Iterable[FeatureRows]) -> Iterator[Stretch]:
