@@ -4,7 +4,17 @@ import math
 
 from google.protobuf.duration_pb2 import Duration
 
-from pipesight.v1.inspection_pb2 import Gap, GapReason, Inspection
+from pipesight.v1.inspection_pb2 import Finding, Gap, GapReason, Inspection
+from pipesight.v1.place_pb2 import Clock, Distance, DistanceUnit
+from pipesight.v1.survey_pb2 import Code, Observation, Size, SizeUnit
+
+UNIT_NAMES = {DistanceUnit.DISTANCE_UNIT_METERS: "m", DistanceUnit.DISTANCE_UNIT_FEET: "ft"}
+SIZE_UNIT_NAMES = {
+    SizeUnit.SIZE_UNIT_MILLIMETERS: "mm",
+    SizeUnit.SIZE_UNIT_INCHES: "in",
+    SizeUnit.SIZE_UNIT_PERCENT: "%",
+    SizeUnit.SIZE_UNIT_DEGREES: "degrees",
+}
 
 
 def seconds(time: Duration) -> float:
@@ -18,6 +28,43 @@ def clock(time: Duration | float) -> str:
     return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
 
 
+def number(value: float) -> str:
+    """To two decimals at most."""
+    return f"{round(value, 2) + 0.0:.2f}".rstrip("0").rstrip(".")
+
+
+def ends(item: Finding | Observation | Gap) -> list[Distance]:
+    """Its start and its end along the pipe, as far as they are known."""
+    first = "start_distance" if isinstance(item, Gap) else "distance"
+    return [value for field, value in item.ListFields() if field.name in (first, "end_distance")]
+
+
+def place(item: Finding | Observation | Gap) -> str:
+    """Such as "3.5 m" or "3.5 to 9 ft". Empty if unknown, and with no unit if none was given."""
+    if not (known := ends(item)):
+        return ""
+    values = " to ".join(dict.fromkeys(number(one.value) for one in known))
+    return f"{values} {UNIT_NAMES.get(known[0].unit, '')}".strip()
+
+
+def hours(position: Clock) -> str:
+    if position.HasField("to_hour"):
+        return f"{position.from_hour} to {position.to_hour}"
+    return str(position.from_hour or "")
+
+
+def size_name(size: Size) -> str:
+    return f"{number(size.value)} {SIZE_UNIT_NAMES[size.unit]}" if size.unit in SIZE_UNIT_NAMES else ""
+
+
+def code_name(code: Code) -> str:
+    return f"{code.code}-{code.characterisation}" if code.characterisation else code.code
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count or 'No'} {noun}{'' if count == 1 else 's'}"
+
+
 def gap_reason(gap: Gap) -> str:
     return GapReason.Name(gap.reason).removeprefix("GAP_REASON_").replace("_", " ").lower()
 
@@ -27,7 +74,7 @@ def verdict(inspection: Inspection) -> str:
     seen, count = inspection.coverage.seen_fraction, len(inspection.findings)
     if not seen:
         return "Nothing could be seen: this pipe has not been inspected."
-    found = f"{count or 'No'} finding{'' if count == 1 else 's'}"
+    found = counted(count, "finding")
     if not inspection.coverage.gaps:
         return f"{found}. The whole video was seen."
     share = f"{min(math.floor(seen * 100), 99)}%" if seen >= 0.01 else "less than 1%"

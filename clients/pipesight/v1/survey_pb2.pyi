@@ -264,22 +264,193 @@ Global___Grade: _TypeAlias = Grade  # noqa: Y015
 
 @_typing.final
 class Condition(_message.Message):
-    """What the observations' grades add up to."""
+    """What the observations' grades add up to. Rejected observations count for nothing."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PROVISIONAL_FIELD_NUMBER: _builtins.int
+    DEFECT_COUNT_FIELD_NUMBER: _builtins.int
+    PENDING_COUNT_FIELD_NUMBER: _builtins.int
+    UNSEEN_FRACTION_FIELD_NUMBER: _builtins.int
+    PACP_FIELD_NUMBER: _builtins.int
+    CJJ_FIELD_NUMBER: _builtins.int
     provisional: _builtins.bool
     """True until the survey is signed off."""
+    defect_count: _builtins.int
+    """Observations that are, or may be, defects. A sound lateral is none."""
+    pending_count: _builtins.int
+    """Observations that nobody has accepted or rejected."""
+    unseen_fraction: _builtins.float
+    """From 0 to 1: the larger of the shares of the video and of the pipe's length that were not seen."""
+    @_builtins.property
+    def pacp(self) -> Global___PacpRatings: ...
+    @_builtins.property
+    def cjj(self) -> Global___CjjIndices: ...
     def __init__(
         self,
         *,
         provisional: _builtins.bool = ...,
+        defect_count: _builtins.int = ...,
+        pending_count: _builtins.int = ...,
+        unseen_fraction: _builtins.float = ...,
+        pacp: Global___PacpRatings | None = ...,
+        cjj: Global___CjjIndices | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cjj", b"cjj", "pacp", b"pacp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["provisional", b"provisional"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cjj", b"cjj", "defect_count", b"defect_count", "pacp", b"pacp", "pending_count", b"pending_count", "provisional", b"provisional", "unseen_fraction", b"unseen_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Condition: _TypeAlias = Condition  # noqa: Y015
+
+@_typing.final
+class PacpRatings(_message.Message):
+    """A rating is absent where it would say "no defects" while some are ungraded, or over a tenth was not seen."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNGRADED_COUNT_FIELD_NUMBER: _builtins.int
+    STRUCTURAL_FIELD_NUMBER: _builtins.int
+    OPERATIONAL_FIELD_NUMBER: _builtins.int
+    OVERALL_FIELD_NUMBER: _builtins.int
+    LIKELIHOOD_OF_FAILURE_FIELD_NUMBER: _builtins.int
+    ungraded_count: _builtins.int
+    """Defects that the ratings leave out. The pipe may be worse than they say."""
+    likelihood_of_failure: _builtins.float
+    """From 1 to 6."""
+    @_builtins.property
+    def structural(self) -> Global___PacpRating: ...
+    @_builtins.property
+    def operational(self) -> Global___PacpRating:
+        """Operation and maintenance."""
+
+    @_builtins.property
+    def overall(self) -> Global___PacpRating: ...
+    def __init__(
+        self,
+        *,
+        ungraded_count: _builtins.int = ...,
+        structural: Global___PacpRating | None = ...,
+        operational: Global___PacpRating | None = ...,
+        overall: Global___PacpRating | None = ...,
+        likelihood_of_failure: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_likelihood_of_failure", b"_likelihood_of_failure", "likelihood_of_failure", b"likelihood_of_failure", "operational", b"operational", "overall", b"overall", "structural", b"structural"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_likelihood_of_failure", b"_likelihood_of_failure", "likelihood_of_failure", b"likelihood_of_failure", "operational", b"operational", "overall", b"overall", "structural", b"structural", "ungraded_count", b"ungraded_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__likelihood_of_failure: _TypeAlias = _typing.Literal["likelihood_of_failure"]  # noqa: Y015
+    _WhichOneofArgType__likelihood_of_failure: _TypeAlias = _typing.Literal["_likelihood_of_failure", b"_likelihood_of_failure"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__likelihood_of_failure) -> _WhichOneofReturnType__likelihood_of_failure | None: ...
+
+Global___PacpRatings: _TypeAlias = PacpRatings  # noqa: Y015
+
+@_typing.final
+class PacpRating(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RATING_FIELD_NUMBER: _builtins.int
+    INDEX_FIELD_NUMBER: _builtins.int
+    QUICK_FIELD_NUMBER: _builtins.int
+    rating: _builtins.int
+    """The sum of the grades."""
+    index: _builtins.float
+    """Their mean."""
+    quick: _builtins.str
+    """The worst grade and its count, then the next and its count, such as "5345"."""
+    def __init__(
+        self,
+        *,
+        rating: _builtins.int = ...,
+        index: _builtins.float = ...,
+        quick: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["index", b"index", "quick", b"quick", "rating", b"rating"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PacpRating: _TypeAlias = PacpRating  # noqa: Y015
+
+@_typing.final
+class CjjIndices(_message.Message):
+    """An index is absent where it would say "no defects" while some are ungraded, or over a tenth was not seen."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNGRADED_COUNT_FIELD_NUMBER: _builtins.int
+    STRUCTURAL_FIELD_NUMBER: _builtins.int
+    FUNCTIONAL_FIELD_NUMBER: _builtins.int
+    ungraded_count: _builtins.int
+    """Defects that the indices leave out. The pipe may be worse than they say."""
+    @_builtins.property
+    def structural(self) -> Global___CjjIndex: ...
+    @_builtins.property
+    def functional(self) -> Global___CjjIndex: ...
+    def __init__(
+        self,
+        *,
+        ungraded_count: _builtins.int = ...,
+        structural: Global___CjjIndex | None = ...,
+        functional: Global___CjjIndex | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["functional", b"functional", "structural", b"structural"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["functional", b"functional", "structural", b"structural", "ungraded_count", b"ungraded_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CjjIndices: _TypeAlias = CjjIndices  # noqa: Y015
+
+@_typing.final
+class CjjIndex(_message.Message):
+    """Levels run from 1 to 4, for the standard's I to IV."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MEAN_SCORE_FIELD_NUMBER: _builtins.int
+    PARAMETER_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    DENSITY_FIELD_NUMBER: _builtins.int
+    INDEX_FIELD_NUMBER: _builtins.int
+    INDEX_LEVEL_FIELD_NUMBER: _builtins.int
+    mean_score: _builtins.float
+    """S or Y."""
+    parameter: _builtins.float
+    """F or G: the larger of the mean score and the highest."""
+    level: _builtins.int
+    density: _builtins.float
+    """SM or YM. Absent without the pipe's length."""
+    index: _builtins.float
+    """RI, for repair, or MI, for maintenance. Absent if it needs a detail of the pipe that was not given."""
+    index_level: _builtins.int
+    def __init__(
+        self,
+        *,
+        mean_score: _builtins.float = ...,
+        parameter: _builtins.float = ...,
+        level: _builtins.int = ...,
+        density: _builtins.float | None = ...,
+        index: _builtins.float | None = ...,
+        index_level: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_density", b"_density", "_index", b"_index", "_index_level", b"_index_level", "density", b"density", "index", b"index", "index_level", b"index_level"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_density", b"_density", "_index", b"_index", "_index_level", b"_index_level", "density", b"density", "index", b"index", "index_level", b"index_level", "level", b"level", "mean_score", b"mean_score", "parameter", b"parameter"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__density: _TypeAlias = _typing.Literal["density"]  # noqa: Y015
+    _WhichOneofArgType__density: _TypeAlias = _typing.Literal["_density", b"_density"]  # noqa: Y015
+    _WhichOneofReturnType__index: _TypeAlias = _typing.Literal["index"]  # noqa: Y015
+    _WhichOneofArgType__index: _TypeAlias = _typing.Literal["_index", b"_index"]  # noqa: Y015
+    _WhichOneofReturnType__index_level: _TypeAlias = _typing.Literal["index_level"]  # noqa: Y015
+    _WhichOneofArgType__index_level: _TypeAlias = _typing.Literal["_index_level", b"_index_level"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__density) -> _WhichOneofReturnType__density | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__index) -> _WhichOneofReturnType__index | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__index_level) -> _WhichOneofReturnType__index_level | None: ...
+
+Global___CjjIndex: _TypeAlias = CjjIndex  # noqa: Y015

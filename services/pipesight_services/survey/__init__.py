@@ -1,0 +1,1 @@
+"""From findings to a survey: codes, grades and exports."""
