@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pipesight_models.export.self_tests import record_self_test
 from pipesight_services.errors import BundleError
 from pipesight_services.inference.bundle import MANIFEST_NAME, Bundle, sha256
 from pipesight_services.inference.manifest import Manifest, Part
@@ -29,6 +30,10 @@ def write_bundle(folder: Path, name: str, parts: Mapping[str, PackedPart]) -> Bu
     }
     manifest = Manifest.model_validate({"name": name, **hashed})
     contents = {file: content for _, files in parts.values() for file, content in files.items()}
+    tests = {
+        network: record_self_test(network, contents[f"{network}.onnx"]) for network in manifest.networks()
+    }
+    manifest = manifest.model_copy(update={"self_tests": tests})
     contents[MANIFEST_NAME] = (manifest.model_dump_json(indent=2, exclude_none=True) + "\n").encode()
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Everything is on disk before anything is replaced, so a full disk leaves the old bundle whole.

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Protocol
 
 from pipesight_services.arrays import Array
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
+from pipesight_services.inference.tested_backend import SelfTestedBackend
 
 
 class Network(Protocol):
@@ -24,12 +26,23 @@ def open_backend(
     name: BackendName = BackendName.AUTO,
     precision: Precision = Precision.FASTEST,
     triton: str | None = None,
+    engine_cache: Path | None = None,
 ) -> Backend:
     """With the address of a Triton server, its repository decides what runs the networks, and how exactly."""
+    return SelfTestedBackend(bundle, _choose(bundle, name, precision, triton, engine_cache))
+
+
+def _choose(
+    bundle: Bundle, name: BackendName, precision: Precision, triton: str | None, engine_cache: Path | None
+) -> Backend:
     if triton:
         from pipesight_services.inference.triton_backend import TritonBackend
 
         return TritonBackend(bundle, triton)
+    if name is BackendName.TENSORRT:
+        from pipesight_services.inference.tensorrt_backend import TensorRtBackend
+
+        return TensorRtBackend(bundle, precision, engine_cache)
     if name is BackendName.OPENVINO or (name is BackendName.AUTO and find_spec("openvino")):
         from pipesight_services.inference.openvino_backend import OpenVinoBackend
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from pipesight_services.errors import BundleError
+from pipesight_services.inference.choices import Stage
 from pipesight_services.inference.manifest import (
     FORMAT_VERSION,
     DetectorPart,
@@ -18,6 +19,7 @@ from pipesight_services.inference.manifest import (
     LocalizerPart,
     Manifest,
     Part,
+    SelfTest,
 )
 
 MANIFEST_NAME = "manifest.json"
@@ -67,7 +69,9 @@ class Bundle:
     @property
     def id(self) -> str:
         """Changes with any weight or threshold."""
-        return sha256(self.manifest.model_dump_json(exclude_defaults=True).encode())[:12]
+        # The last digits of a self-test depend on the machine that recorded it.
+        fields = self.manifest.model_dump_json(exclude_defaults=True, exclude={"self_tests"})
+        return sha256(fields.encode())[:12]
 
     @property
     def detector(self) -> DetectorPart:
@@ -86,6 +90,18 @@ class Bundle:
                 " run `pipesight train localizer` on this bundle"
             )
         return localizer
+
+    def networks(self, stage: Stage | None = None) -> list[str]:
+        part: Part | Manifest = getattr(self, stage.value) if stage else self.manifest
+        return part.networks()
+
+    def self_test(self, network: str) -> SelfTest:
+        if network not in self.manifest.self_tests:
+            raise BundleError(
+                f"bundle {self.folder} has no self-test for its {network} network;"
+                " `pipesight bundle export` writes a copy that has one"
+            )
+        return self.manifest.self_tests[network]
 
     def read(self, name: str) -> bytes:
         """The content of a file that the manifest lists, if it is what was written."""

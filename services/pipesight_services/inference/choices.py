@@ -7,6 +7,13 @@ class BackendName(str, Enum):
     AUTO = "auto"
     OPENVINO = "openvino"
     ONNXRUNTIME = "onnxruntime"
+    TENSORRT = "tensorrt"
+
+
+class Stage(str, Enum):
+    FEATURES = "features"
+    LOCALIZER = "localizer"
+    DETECTOR = "detector"
 
 
 class Precision(str, Enum):

@@ -1,8 +1,8 @@
 """What a bundle says about its networks. Each part is written by one training command."""
 
-from typing import Final, Literal
+from typing import Annotated, Final, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 FORMAT_VERSION: Final = 1
 
@@ -26,6 +26,9 @@ class Part(Strict):
     epochs: int = 0
     accuracy: dict[str, float] = {}
     measured_on: str = ""
+
+    def networks(self) -> list[str]:
+        return [file.removesuffix(".onnx") for file in self.files if file.endswith(".onnx")]
 
 
 class Normalisation(Strict):
@@ -76,13 +79,41 @@ class LocalizerPart(Part):
     soft_nms_sigma: float = 0.3
 
 
+class Probe(Strict):
+    dtype: str = Field(pattern="^(uint8|float32)$")
+    shape: tuple[PositiveInt, ...]
+
+
+class BestBox(Strict):
+    candidate: NonNegativeInt
+    label: NonNegativeInt
+    score: float
+    corners: tuple[float, ...] = Field(min_length=4, max_length=4)
+
+
+class SelfTest(Strict):
+    """What one network gave for a built-in input. Shapes leave out the batch axis."""
+
+    seed: int
+    inputs: dict[str, Probe]
+    shapes: dict[str, tuple[int, ...]]
+    readings: dict[str, Annotated[str, Field(pattern=r"^(-?\d+(\.\d+)?(e[-+]\d+)?( |$))+$")]]
+    """Samples of the outputs, as numbers with spaces between."""
+    best_box: BestBox | None = None
+
+
 class Manifest(Strict):
     format_version: Literal[1] = FORMAT_VERSION
     name: str
     detector: DetectorPart | None = None
     features: FeaturesPart | None = None
     localizer: LocalizerPart | None = None
+    self_tests: dict[str, SelfTest] = {}
+    """By network. They are recorded whenever a bundle is written."""
 
     def parts(self) -> dict[str, Part]:
         named = {"detector": self.detector, "features": self.features, "localizer": self.localizer}
         return {name: part for name, part in named.items() if part is not None}
+
+    def networks(self) -> list[str]:
+        return [network for part in self.parts().values() for network in part.networks()]
