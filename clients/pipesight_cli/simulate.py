@@ -20,6 +20,22 @@ def simulate(
         str | None, option("--defects", "The classes in each pipe, such as rupture,lateral; or none.")
     ] = None,
     textures: Annotated[Path | None, option("--textures", "Real stills to unwrap onto the wall.")] = None,
+    material: Annotated[
+        str | None, option("--material", "clay, concrete, pvc, corrugated, brick or iron; else by seed.")
+    ] = None,
+    scenes: Annotated[
+        str | None,
+        option(
+            "--scenes",
+            "Any of title-card,street,shaft,reset,freeze,frozen-camera,dash,pull-back.",
+        ),
+    ] = None,
+    varied_overlay: Annotated[
+        bool, option("--varied-overlay", "Vary the overlay's font, language and layout.")
+    ] = False,
+    fonts: Annotated[
+        Path | None, option("--fonts", "A folder of fonts for a varied overlay, in place of the system's.")
+    ] = None,
     stills: Annotated[
         int | None, option("--stills", "Write this many boxed stills, and no video.", min=1)
     ] = None,
@@ -27,9 +43,10 @@ def simulate(
     """Render surveys with known defects, and an operator's log."""
     with command("server"):
         from pipesight_models.simulation import SurveySettings, write_stills, write_surveys
+        from pipesight_models.simulation.fonts import font_files
 
         width, height = parse_size(size)
-        labels = tuple(name.strip().lower() for name in defects.split(",")) if defects else None
+        labels = _names(defects) or None
         clean = labels == ("none",)
         settings = SurveySettings(
             duration=duration,
@@ -39,6 +56,9 @@ def simulate(
             textures=textures,
             defect_count=0 if clean else None,
             labels=None if clean else labels,
+            material=material.lower() if material else None,
+            scenes=_names(scenes),
+            fonts=font_files(fonts) if fonts or varied_overlay else None,
         )
         with progress_bar() as bar:
             task = bar.add_task("simulating", total=None)
@@ -53,3 +73,7 @@ def simulate(
                     lambda done, total: bar.update(task, completed=done, total=total),
                 )
         say(f"Simulated {'stills' if stills else 'surveys'} are in {out}")
+
+
+def _names(listed: str | None) -> tuple[str, ...]:
+    return tuple(name.strip().lower() for name in listed.split(",")) if listed else ()

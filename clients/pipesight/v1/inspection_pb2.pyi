@@ -107,7 +107,7 @@ class _GapReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GapReason.V
     GAP_REASON_NO_SIGNAL: _GapReason.ValueType  # 4
     """A blue screen, or snow."""
     GAP_REASON_MISSING: _GapReason.ValueType  # 5
-    """No frame for over six seconds."""
+    """No frame for over six seconds, or the recorder says that it lost the camera."""
     GAP_REASON_UNDECODABLE: _GapReason.ValueType  # 6
     GAP_REASON_TRUNCATED: _GapReason.ValueType  # 7
     """The file ends before its stated length."""
@@ -115,6 +115,8 @@ class _GapReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GapReason.V
     """The camera passed this pipe too fast to see it, and never more slowly."""
     GAP_REASON_FROZEN: _GapReason.ValueType  # 9
     """The picture stood still while the camera moved on."""
+    GAP_REASON_NOT_PIPE: _GapReason.ValueType  # 10
+    """A title card, or the street."""
 
 class GapReason(_GapReason, metaclass=_GapReasonEnumTypeWrapper): ...
 
@@ -126,7 +128,7 @@ GAP_REASON_BLURRED: GapReason.ValueType  # 3
 GAP_REASON_NO_SIGNAL: GapReason.ValueType  # 4
 """A blue screen, or snow."""
 GAP_REASON_MISSING: GapReason.ValueType  # 5
-"""No frame for over six seconds."""
+"""No frame for over six seconds, or the recorder says that it lost the camera."""
 GAP_REASON_UNDECODABLE: GapReason.ValueType  # 6
 GAP_REASON_TRUNCATED: GapReason.ValueType  # 7
 """The file ends before its stated length."""
@@ -134,6 +136,8 @@ GAP_REASON_TOO_FAST: GapReason.ValueType  # 8
 """The camera passed this pipe too fast to see it, and never more slowly."""
 GAP_REASON_FROZEN: GapReason.ValueType  # 9
 """The picture stood still while the camera moved on."""
+GAP_REASON_NOT_PIPE: GapReason.ValueType  # 10
+"""A title card, or the street."""
 Global___GapReason: _TypeAlias = GapReason  # noqa: Y015
 
 @_typing.final
@@ -638,7 +642,7 @@ class Coverage(_message.Message):
 
     @_builtins.property
     def outside_pipe(self) -> _containers.RepeatedCompositeFieldContainer[Global___TimeRange]:
-        """Where the video shows a title card, the street or a manhole's shaft. These give no findings, and hide no pipe."""
+        """Where the camera looked at a manhole's shaft. That gives no finding, and hides no pipe."""
 
     def __init__(
         self,

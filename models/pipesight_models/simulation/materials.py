@@ -9,6 +9,7 @@ import numpy as np
 
 from pipesight_models.simulation.chance import Chance, to_bytes
 from pipesight_models.simulation.real_textures import unwrap_wall
+from pipesight_models.simulation.settings import MATERIALS
 from pipesight_services.arrays import Array
 
 COLUMNS = 768
@@ -32,11 +33,12 @@ _CORRUGATED = Material(((110, 112, 118), (165, 115, 75), (160, 160, 160)), (0.01
 _BRICK = Material(((160, 100, 75), (140, 115, 95)), (0.05, 0.14), (0.05, 0.5), bricks=True)
 _IRON = Material(((130, 90, 60), (105, 100, 95)), (0.05, 0.18), (0.1, 0.7))
 _MATERIALS = {_CLAY: 32, _CONCRETE: 28, _PVC: 20, _CORRUGATED: 9, _BRICK: 5, _IRON: 6}
+_BY_NAME = dict(zip(MATERIALS, _MATERIALS, strict=True))
 
 
-def wall_texture(chance: Chance, rows: int, stills: Path | None) -> tuple[Array, Array]:
+def wall_texture(chance: Chance, rows: int, stills: Path | None, name: str | None) -> tuple[Array, Array]:
     """A stretch of jointless wall that tiles, as (colour, texture). Its left edge is the invert."""
-    material, shape = chance.weighted(_MATERIALS), (rows, COLUMNS)
+    material, shape = chance.weighted({_BY_NAME[name]: 1} if name else _MATERIALS), (rows, COLUMNS)
     colour, roughness = chance.tint(chance.pick(material.colours)), chance.scale(*material.roughness)
     grain = chance.noise(shape, chance.between(1.8, 4.5), chance.between(1, 2))
     # Mottling and stains are soft, so they are made small and enlarged.

@@ -47,7 +47,7 @@ class Overlay:
     def counter(self, metres: float) -> str:
         return self._counter_format.format(metres / METRES_PER_UNIT[self.unit])
 
-    def draw(self, picture: Image, metres: float, caption: str | None) -> None:
+    def draw(self, picture: Image, metres: float, caption: str | None, time: float = 0.0) -> None:
         lines = [*self._notes, (self.counter(metres), self._counter_at)]
         if caption and self._shows_captions:
             lines.append((caption, self._caption_at))

@@ -8,6 +8,7 @@ from pipesight_models.simulation.chance import Chance
 from pipesight_models.simulation.defects import LABEL_SHARES, Defect, place_defect
 from pipesight_models.simulation.driving import Caption, Operator, Stop
 from pipesight_models.simulation.scene import Layout, draw_joint_spacing
+from pipesight_models.simulation.scenes import Director, TrueScene
 from pipesight_models.simulation.settings import SurveySettings
 from pipesight_models.simulation.track import Motion
 from pipesight_services.arrays import Array
@@ -16,6 +17,8 @@ _IN_VIEW = 3.2
 """A defect is plainly in view from this many radii away."""
 _OUT_OF_VIEW = 0.9
 _LEAST_GAP = 4.0
+_SLIP = 0.015
+"""The share of a pull-back that the counter misses."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,21 @@ class Plan:
     radius: float
     """In metres."""
     counter_preset: float
+    scenes: list[TrueScene]
 
-    def metres(self, z: float) -> float:
-        return self.counter_preset + z * self.radius
+    def metres(self, z: float, time: float) -> float:
+        """What the counter shows."""
+        zero = self.counter_preset
+        for scene in (scene for scene in self.scenes if time >= scene.start):
+            z_then = self.motion.pose(scene.start).z
+            if scene.name == "reset":
+                zero = -z_then * self.radius
+            elif scene.name == "pull-back":
+                z += _SLIP * (z_then - z)
+        return zero + z * self.radius
+
+    def scene(self, time: float) -> TrueScene | None:
+        return next((scene for scene in self.scenes if scene.start <= time < scene.end), None)
 
     def caption(self, time: float) -> str | None:
         return next((caption.text for caption in self.captions if caption.start <= time < caption.end), None)
@@ -58,10 +73,13 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
     ending = chance.weighted(
         {"pipe": 55, "manhole": 23 * (duration > 45), "pull back": 12, "defect": 10 * bool(visits)}
     )
+    director = Director(seed, settings.scenes, operator, radius)
+    if settings.scenes:
+        opening = ending = "manhole" if "shaft" in settings.scenes else "pipe"
     closing_time = chance.between(0.04, 0.1) * min(duration, 200) * (ending in {"manhole", "pull back"})
     manholes = [0.0] if opening == "manhole" else []
     if manholes:
-        operator.survey_manhole(chance.between(2, 7))
+        director.survey_manhole(chance.between(2, 7))
         operator.look_ahead()
 
     # The time not spent at defects is shared among the stretches of sound pipe between them.
@@ -70,7 +88,7 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
     shares[-1] *= ending != "defect"
     defects: list[Defect] = []
     stops: list[Stop | None] = []
-    reached = 3.0 * bool(manholes)
+    reached = director.at_the_start(3.0 * bool(manholes))
     for index, (label, seconds) in enumerate(visits):
         busy = sum(_visit_time(operator, later) for _, later in visits[index:])
         share = float(shares[index] / (shares[index:].sum() + 1e-9))
@@ -85,7 +103,7 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
         manholes.append(last)
     operator.drive(last)
     if ending == "manhole":
-        operator.survey_manhole(closing_time)
+        director.survey_manhole(closing_time)
     elif ending == "pull back":
         # Never as far as the last defect, which would then need a second interval.
         track.wait(1)
@@ -96,7 +114,8 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
     sightings = [
         _sighting(chance, samples, defect, stop) for defect, stop in zip(defects, stops, strict=True)
     ]
-    start, end = 0.0, track.now
+    director.at_the_end()
+    start, end = director.before_the_pipe(), track.now
     if opening == "defect":
         start = sightings[0].start + chance.between(0.2, 0.6) * (sightings[0].logged - sightings[0].start)
     if ending == "defect" and sightings[-1].end - start > 0.7 * duration:
@@ -104,8 +123,8 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
             1.0, chance.between(0, 0.5) * (sightings[-1].end - sightings[-1].logged)
         )
     preset = 0.0 if opening == "manhole" or chance.happens(0.4) else chance.between(0.5, 60)
-    layout = Layout(spacing, defects, manholes)
-    return Plan(start, end, layout, Motion(chance, samples), sightings, operator.captions, radius, preset)
+    layout, motion = Layout(spacing, defects, manholes), Motion(chance, track.samples())
+    return Plan(start, end, layout, motion, sightings, operator.captions, radius, preset, director.played)
 
 
 def _visit_time(operator: Operator, stop_length: float) -> float:

@@ -41,7 +41,7 @@ def draw_joint_spacing(chance: Chance) -> float:
 
 
 class Scene:
-    def __init__(self, seed: int, layout: Layout, textures: Path | None) -> None:
+    def __init__(self, seed: int, layout: Layout, textures: Path | None, material: str | None = None) -> None:
         chance = Chance(seed, "scene")
         self.layout = layout
         self.lens = Lens.draw(chance)
@@ -51,7 +51,7 @@ class Scene:
         colour = chance.tint(chance.pick(DIRT_COLOURS[:5])) * chance.between(0.6, 1.1)
         water = Water(1 - chance.scale(0.02, 0.24), skin(chance, colour, chance.scale(0.04, 0.25), 1))
         self._water = water if chance.happens(0.55) else None
-        self._wall = Wall(chance, layout.joint_spacing, textures)
+        self._wall = Wall(chance, layout.joint_spacing, textures, material)
         # Shapes are made as they come into view and dropped behind, so a long pipe needs no more memory.
         self._defect_shapes: dict[int, list[Shape]] = {}
         self._stains: dict[int, list[Shape]] = {}

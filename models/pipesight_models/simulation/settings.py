@@ -17,6 +17,8 @@ LABELS = (
     "lateral",
 )
 """The defect classes, in the order of the YOLO class ids."""
+MATERIALS = ("clay", "concrete", "pvc", "corrugated", "brick", "iron")
+SCENES = ("title-card", "street", "shaft", "reset", "freeze", "frozen-camera", "dash", "pull-back")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ class SurveySettings:
     """0 gives a clean pipe."""
     labels: tuple[str, ...] | None = None
     """Exactly these defects, in this order; with `defect_count`, the list repeats to that count."""
+    material: str | None = None
+    """One of MATERIALS. None leaves it to the seed."""
+    scenes: tuple[str, ...] = ()
+    """Any of SCENES. They may add to the duration."""
+    fonts: tuple[Path, ...] | None = None
+    """Font files for a varied overlay; empty for Pillow's own font. None draws the plain overlay."""
 
     def __post_init__(self) -> None:
         if not 5 <= self.duration <= 3600:
@@ -52,6 +60,11 @@ class SurveySettings:
             raise InputError(f"defect count must not be negative, not {self.defect_count}")
         if self.labels is not None and not self.labels:
             raise InputError("labels must not be empty; a clean pipe has a defect count of 0")
+        if self.material not in (None, *MATERIALS):
+            raise InputError(f"unknown material {self.material!r}; choose from {', '.join(MATERIALS)}")
+        for scene in self.scenes:
+            if scene not in SCENES:
+                raise InputError(f"unknown scene {scene!r}; choose from {', '.join(SCENES)}")
         for label in self.labels or ():
             if label not in LABELS:
                 raise InputError(f"unknown defect label {label!r}; choose from {', '.join(LABELS)}")

@@ -63,7 +63,7 @@ def _pipe_stills(seed: int, settings: SurveySettings) -> Iterator[Still]:
         place_defect(chance, chance.weighted(shares), _APART * (index + chance.between(1, 1.3)), spacing)
         for index in range(sound.count(False))
     ]
-    scene = Scene(seed, Layout(spacing, defects, [-10 * _APART]), settings.textures)
+    scene = Scene(seed, Layout(spacing, defects, [-10 * _APART]), settings.textures, settings.material)
     for index in range(_STILLS_PER_PIPE):
         # A new camera for each still is cheap; a new pipe is not.
         camera_seed = chance.whole(0, 2**62)

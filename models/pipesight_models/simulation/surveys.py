@@ -7,11 +7,14 @@ from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 
+from pipesight_models.simulation.above_ground import Street, title_card
 from pipesight_models.simulation.imaging import Imager
 from pipesight_models.simulation.overlay import METRES_PER_UNIT, Overlay
 from pipesight_models.simulation.plan import Plan, plan_survey
 from pipesight_models.simulation.scene import Scene, defect_box
+from pipesight_models.simulation.scenes import TrueScene
 from pipesight_models.simulation.settings import SurveySettings
 from pipesight_models.simulation.truth import (
     SurveyTruth,
@@ -20,6 +23,7 @@ from pipesight_models.simulation.truth import (
     truth_path,
     write_folder_truth,
 )
+from pipesight_models.simulation.varied_overlay import VariedOverlay
 from pipesight_services.arrays import Array, Image
 from pipesight_services.errors import InputError
 from pipesight_services.video.info import SIMULATED_TAG
@@ -31,14 +35,15 @@ _BOX_GRID_WIDTH = 160
 def write_survey(video_path: Path, seed: int, settings: SurveySettings) -> SurveyTruth:
     """Write an H.264 MP4 and, beside it, `<stem>.truth.json`."""
     plan = plan_survey(seed, settings)
-    scene = Scene(seed, plan.layout, settings.textures)
-    overlay = Overlay(seed, settings.width, settings.height)
-    imager = Imager(seed, scene, settings.width, settings.height)
+    scene = Scene(seed, plan.layout, settings.textures, settings.material)
+    size = (settings.width, settings.height)
+    overlay = Overlay(seed, *size) if settings.fonts is None else VariedOverlay(seed, *size, settings.fonts)
+    imager = Imager(seed, scene, *size)
     try:
         video_path.parent.mkdir(parents=True, exist_ok=True)
         # The truth is written last, so that its presence means the video is whole.
         truth_path(video_path).unlink(missing_ok=True)
-        _encode(video_path, _frames(plan, imager, overlay, settings.fps), settings)
+        _encode(video_path, _frames(seed, plan, imager, overlay, settings), settings)
     except (OSError, av.FFmpegError) as error:
         raise InputError(f"{video_path}: cannot write the video ({error.strerror})") from error
     duration, unit = plan.end - plan.start, METRES_PER_UNIT[overlay.unit]
@@ -49,8 +54,12 @@ def write_survey(video_path: Path, seed: int, settings: SurveySettings) -> Surve
         distance_unit=overlay.unit,
         intervals=tuple(_intervals(plan, scene, unit, settings.height / settings.width)),
         distances=tuple(
-            (round(time, 3), round(plan.metres(plan.motion.pose(plan.start + time).z) / unit, 3))
+            (round(time, 3), round(_counter(plan, plan.start + time) / unit, 3))
             for time in _ticks(0, duration, _TRUTH_RATE)
+        ),
+        scenes=tuple(
+            TrueScene(one.name, round(one.start - plan.start, 3), round(one.end - plan.start, 3))
+            for one in sorted(plan.scenes, key=lambda one: one.start)
         ),
     )
     truth.save(truth_path(video_path))
@@ -87,12 +96,28 @@ def _ticks(start: float, end: float, rate: float) -> Iterator[float]:
     return (tick / rate for tick in range(math.ceil(start * rate), math.ceil(end * rate)))
 
 
-def _frames(plan: Plan, imager: Imager, overlay: Overlay, fps: float) -> Iterator[Image]:
-    for video_time in _ticks(0, plan.end - plan.start, fps):
+def _counter(plan: Plan, time: float) -> float:
+    return plan.metres(plan.motion.pose(time).z, time)
+
+
+def _frames(
+    seed: int, plan: Plan, imager: Imager, overlay: Overlay | VariedOverlay, settings: SurveySettings
+) -> Iterator[Image]:
+    size = (settings.width, settings.height)
+    street = Street(seed, *size) if "street" in settings.scenes else None
+    bare = picture = np.zeros((*size[::-1], 3), np.uint8)
+    for video_time in _ticks(0, plan.end - plan.start, settings.fps):
         time = plan.start + video_time
-        pose = plan.motion.pose(time)
-        picture = imager.photograph(pose, time, plan.motion.turn_rate(time))
-        overlay.draw(picture, plan.metres(pose.z), plan.caption(time))
+        playing = scene.name if (scene := plan.scene(time)) else None
+        if playing == "title-card":
+            picture = title_card(seed, *size)
+        elif playing != "freeze":
+            if street and playing == "street":
+                bare = street.photograph(time)
+            elif playing != "frozen-camera":
+                bare = imager.photograph(plan.motion.pose(time), time, plan.motion.turn_rate(time))
+            picture = bare.copy()
+            overlay.draw(picture, _counter(plan, time), plan.caption(time), video_time)
         yield picture
 
 
@@ -130,7 +155,7 @@ def _intervals(plan: Plan, scene: Scene, unit: float, aspect: float) -> Iterator
             end=round(end, 3),
             logged=round(sighting.logged - plan.start, 1),
             stopped=sighting.stopped,
-            distance=round(plan.metres(defect.z) / unit, 2),
+            distance=round(plan.metres(defect.z, sighting.start) / unit, 2),
             clock=round(defect.clock * 6 / math.pi) % 12 or 12,
             boxes=tuple(boxes),
         )

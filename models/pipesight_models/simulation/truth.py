@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pipesight_models.simulation.scene import Box
+from pipesight_models.simulation.scenes import TrueScene
 from pipesight_services.errors import InputError
 
 FORMAT_VERSION = 1
@@ -45,6 +46,7 @@ class SurveyTruth:
     intervals: tuple[TrueInterval, ...]
     distances: tuple[tuple[float, float], ...]
     """Times with the counter's reading."""
+    scenes: tuple[TrueScene, ...] = ()
 
     def save(self, path: Path) -> None:
         _replace(path, json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}))
@@ -57,6 +59,7 @@ class SurveyTruth:
                 raise InputError(f"{path}: truth format {version} is not the supported {FORMAT_VERSION}")
             fields["intervals"] = tuple(_interval(interval) for interval in fields["intervals"])
             fields["distances"] = tuple(map(tuple, fields["distances"]))
+            fields["scenes"] = tuple(TrueScene(**scene) for scene in fields.get("scenes", ()))
             return cls(**fields)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path}: not a readable truth file ({error})") from error

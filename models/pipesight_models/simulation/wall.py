@@ -17,12 +17,14 @@ _DEPTH_STEPS = 24
 
 
 class Wall:
-    def __init__(self, chance: Chance, joint_spacing: float, stills: Path | None) -> None:
+    def __init__(
+        self, chance: Chance, joint_spacing: float, stills: Path | None, material: str | None
+    ) -> None:
         sections = max(1, round(12 / joint_spacing))
         self._period = sections * joint_spacing
         self._start = joint_spacing / 2
         rows = round(self._period * TEXELS_PER_RADIUS)
-        self.colour, texture = wall_texture(chance, rows, stills)
+        self.colour, texture = wall_texture(chance, rows, stills, material)
         copies = [_squeeze(texture, shrink) for shrink in _SHRINKS]
         style = chance.weighted({(-0.6, 0.1): 3, (-0.35, 0.55): 4, (0.0, 0.6): 2, (-0.2, 0.1): 1})
         width = chance.scale(0.012, 0.045)

@@ -1,6 +1,7 @@
 """The features stage in another process."""
 
 from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
 
 from pipesight.v1.features_pb2 import ExtractFeaturesRequest, VideoStep
 from pipesight.v1.features_pb2_grpc import FeaturesServiceStub
@@ -18,9 +19,11 @@ REQUESTS_AHEAD = 4
 
 
 class RemoteFeatureExtractor:
-    def __init__(self, part: FeaturesPart, address: str, secret: str | None) -> None:
+    def __init__(
+        self, part: FeaturesPart, address: str, secret: str | None, ca_file: Path | None = None
+    ) -> None:
         self._size, self._models_id = part.input_size, models_id(part)
-        self._connection = Connection("features", address, secret)
+        self._connection = Connection("features", address, secret, ca_file)
         self._method = FeaturesServiceStub(self._connection.channel).ExtractFeatures
 
     def extract(self, images: Iterable[Image]) -> Iterator[FeatureRows]:

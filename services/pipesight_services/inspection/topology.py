@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 
 from pipesight_services.detector.detector import LocalDetector
 from pipesight_services.detector.remote import RemoteDetector
@@ -24,6 +25,7 @@ class RemoteServices:
     detector: str | None = None
     triton: str | None = None
     secret: str | None = field(default=None, repr=False)
+    ca_file: Path | None = None
 
 
 def open_pipeline(
@@ -36,13 +38,13 @@ def open_pipeline(
         return open_backend(bundle, backend, precision, remote.triton)
 
     return Pipeline(
-        RemoteFeatureExtractor(bundle.features, remote.features, remote.secret)
+        RemoteFeatureExtractor(bundle.features, remote.features, remote.secret, remote.ca_file)
         if remote.features
         else LocalFeatureExtractor(bundle.features, networks()),
-        RemoteLocalizer(bundle.localizer, remote.localizer, remote.secret)
+        RemoteLocalizer(bundle.localizer, remote.localizer, remote.secret, remote.ca_file)
         if remote.localizer
         else LocalLocalizer(bundle.localizer, networks()),
-        RemoteDetector(bundle.detector, remote.detector, remote.secret)
+        RemoteDetector(bundle.detector, remote.detector, remote.secret, remote.ca_file)
         if remote.detector
         else LocalDetector(bundle.detector, networks()),
         bundle.detector,

@@ -12,6 +12,7 @@ class GapReason(str, Enum):
 
     TOO_FAST = "too_fast"
     FROZEN = "frozen"
+    NOT_PIPE = "not_pipe"
     BLACK = "black"
     WASHED_OUT = "washed_out"
     BLURRED = "blurred"

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 SIMULATED_TAG = "Pipesight simulated survey"
 """The container's `comment` tag in footage that the simulator rendered."""
+HOLES_TAG = "PIPESIGHT_HOLES"
+"""The container's tag in which a recorder lists what it lost: {"version": 1, "holes": [[start, end]]}."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Decodes a video once, and samples it by timestamp."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -16,8 +17,9 @@ from pipesight_services.video.container import (
     find_video,
     open_container,
 )
-from pipesight_services.video.coverage import Gap
-from pipesight_services.video.info import SIMULATED_TAG, VideoInfo
+from pipesight_services.video.coverage import Gap, GapReason
+from pipesight_services.video.declared import declared_holes
+from pipesight_services.video.info import HOLES_TAG, SIMULATED_TAG, VideoInfo
 from pipesight_services.video.pictures import Converter, Sample, Size, turned
 from pipesight_services.video.promise import Promise, read_promise
 from pipesight_services.video.timeline import Timeline, slot_of
@@ -39,6 +41,8 @@ class VideoReader:
         self._container = open_container(path)
         try:
             self._stream = find_video(self._container)
+            tags = {key.lower(): value for key, value in self._container.metadata.items()}
+            self._holes = declared_holes(tags.get(HOLES_TAG.lower()))
             promise = read_promise(path, self._stream)
             duration = self._stated_duration(promise)
             self._timeline = Timeline(self._container, self._stream, promise)
@@ -56,7 +60,6 @@ class VideoReader:
         self._first_size = (frame.width, frame.height)
         self._turns = round(frame.rotation / 90) % 4
         width, height = self._display_size(frame)
-        tags = {key.lower(): value for key, value in self._container.metadata.items()}
         self.gaps: list[Gap] = self._timeline.gaps
         self.info = VideoInfo(
             duration=duration,
@@ -82,13 +85,20 @@ class VideoReader:
         self._timeline.sample_rate = rate
         converter = Converter()
         last_step = -1
+        ahead = deque(self._holes)
         for time, frame in self._frames:
+            while ahead and ahead[0].start <= time:
+                self.gaps.append(ahead.popleft())
             step = slot_of(time, rate)
             if step > last_step:
                 last_step = step
                 image = converter.rgb(converter.progressive(frame), size, self._turns)
                 yield Sample(step, time, image, frame, self._display_size(frame), self._turns)
-        self.info = replace(self.info, duration=self._timeline.duration)
+        self.gaps.extend(ahead)
+        ends = (self._timeline.duration, *(hole.end for hole in self._holes))
+        if (recorded := self._timeline.duration) < max(ends):
+            self.gaps.append(Gap(recorded, max(ends), GapReason.MISSING))
+        self.info = replace(self.info, duration=max(ends))
 
     def _stated_duration(self, promise: Promise | None) -> float:
         if promise is not None:
