@@ -8,13 +8,16 @@ import pytest
 from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 
+from damaged_graphs import scaled_output
 from gateway_server import eventually
 from model_services.processes import free_port, retried
 from model_services.samples import with_other_detector
-from pipesight_models.export.triton import write_repositories
+from pipesight_models.export.triton import write_nano_repositories, write_repositories
 from pipesight_models.export.triton_config import TritonModel
 from pipesight_services.errors import BundleError, OverloadedError, PipesightError, UnavailableError
+from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inference.choices import Stage
 from pipesight_services.inference.onnxruntime_backend import OnnxRuntimeBackend
 from pipesight_services.inference.triton_backend import TritonBackend
 from pipesight_services.inference.triton_names import triton_model_name
@@ -39,7 +42,7 @@ def random_inputs(bundle, network, batch, length=1, seed=0):
 
     def array(port):
         shape = [batch, *(length if size == -1 else size for size in port.dims)]
-        if port.data_type == "TYPE_UINT8":
+        if port.dtype == "uint8":
             return random.integers(0, 256, shape, dtype=np.uint8)
         return random.standard_normal(shape, dtype=np.float32)
 
@@ -54,8 +57,7 @@ def assert_same_outputs(found, expected):
 
 def detector_repository(bundle, folder):
     """Only the detector, which starts sooner."""
-    alone = Bundle(bundle.folder, bundle.manifest.model_copy(update={"features": None, "localizer": None}))
-    return write_repositories(alone, folder)[0]
+    return write_repositories(bundle, folder, stage=Stage.DETECTOR)[0]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,7 @@ def detector_repository(bundle, folder):
 )
 def test_each_network_gives_what_it_gives_locally(bundle, triton, network, batch, length):
     inputs = random_inputs(bundle, network, batch, length)
-    found = TritonBackend(bundle, triton.address).load(network).run(inputs)
+    found = open_backend(bundle, triton=triton.address).load(network).run(inputs)
     assert_same_outputs(found, OnnxRuntimeBackend(bundle).load(network).run(inputs))
 
 
@@ -108,6 +110,7 @@ def test_a_wrong_shape_is_an_error_and_not_an_outage(bundle, triton):
 
 def test_a_triton_that_never_starts_is_unavailable(bundle):
     address = f"127.0.0.1:{free_port()}"
+    assert not TritonBackend(bundle, address).is_ready()
     with pytest.raises(UnavailableError, match=f"Triton at {address} is unavailable"):
         TritonBackend(bundle, address, start_seconds=0.1).load("detector")
 
@@ -140,6 +143,28 @@ def test_a_network_outlives_restarts_and_notices_other_weights(bundle, tmp_path)
         triton.restart()
         with pytest.raises(BundleError, match="pipesight bundle triton"):
             retried(lambda: network.run(inputs))
+
+
+def test_the_nano_detector_serves_until_triton_comes_back_with_one_that_finds_nothing(bundle, tmp_path):
+    repository, _ = write_nano_repositories(bundle, tmp_path)
+    inputs = random_inputs(bundle, "detector", 5)  # More than a Nano takes at once.
+    with Triton(repository, tmp_path / "log") as triton:
+        network = open_backend(bundle, triton=triton.address).load("detector")
+        assert TritonBackend(bundle, triton.address).is_ready()
+        assert_same_outputs(network.run(inputs), OnnxRuntimeBackend(bundle).load("detector").run(inputs))
+
+        triton.kill()
+        with pytest.raises(UnavailableError):
+            network.run(inputs)
+        (graph,) = repository.glob("*/1/model.onnx")
+        graph.write_bytes(scaled_output(graph.read_bytes(), "scores", 0))
+        triton.restart()
+        for attempt in (
+            lambda: network.run(inputs),
+            lambda: open_backend(bundle, triton=triton.address).load("detector"),
+        ):
+            with pytest.raises(BundleError, match="failed its self-test"):
+                retried(attempt)
 
 
 def test_a_full_queue_is_an_overload(bundle, tmp_path):

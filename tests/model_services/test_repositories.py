@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from model_services.samples import with_other_detector
 from pipesight_cli.app import app
+from pipesight_services.inference.half_precision import to_half_precision
 from pipesight_services.inference.triton_names import triton_model_name
 from pipesight_services.localizer.proposals import propose
 from pipesight_services.localizer.windows import Scored
@@ -38,16 +39,31 @@ def out(tmp_path_factory):
     return write(tmp_path_factory.mktemp("triton") / "with a space")
 
 
-@pytest.fixture(scope="module")
-def builds(out, tmp_path_factory):
+TOOLS = {
+    "nvidia-smi": 'echo "$GPU"',
+    "trtexec": """
+        test "$1" = --help && echo "&&&& RUNNING TensorRT.trtexec [TensorRT v$VERSION] $HELP" && exit
+        test -f "${1#--onnx=}" && echo "$@" && echo "$GPU $VERSION" >"${2#--saveEngine=}" && exit "$STATUS"
+    """,
+}
+
+
+def build_plans(out, *arguments, **changes):
     """The options that the script gives trtexec, by model. A stand-in prints them."""
-    tool = tmp_path_factory.mktemp("tools") / "trtexec"
-    tool.write_text('#!/bin/sh\ntest -f "${1#--onnx=}" && echo "$@"\n')
-    tool.chmod(0o755)
-    environment = {"PATH": f"{tool.parent}{os.pathsep}{os.environ['PATH']}"}
-    printed = subprocess.check_output([out / "tensorrt/build-plans.sh", "--fp16"], env=environment, text=True)
+    for name, body in TOOLS.items():
+        (out / name).write_text(f"#!/bin/sh\n{body}\n")
+        (out / name).chmod(0o755)
+    environment = {"GPU": "L4", "VERSION": "100300", "STATUS": "0", "HELP": "--stronglyTyped", **changes}
+    environment["PATH"] = f"{out}{os.pathsep}{os.environ['PATH']}"
+    command = [out / "tensorrt/build-plans.sh", *arguments]
+    printed = subprocess.check_output(command, env=environment, cwd=out, text=True)
     calls = [dict(word.partition("=")[::2] for word in line.split()) for line in printed.splitlines()]
     return {options["--onnx"].split("/")[0]: options for options in calls}
+
+
+@pytest.fixture(scope="module")
+def builds(out):
+    return build_plans(out)
 
 
 def shapes(option):
@@ -63,7 +79,9 @@ def shapes(option):
 def test_a_config_describes_its_graph(bundle, out, network, repository, platform, kind):
     model = out / repository / triton_model_name(bundle, network)
     config, content = config_of(model), (model / "1/model.onnx").read_bytes()
-    assert content == bundle.read(f"{network}.onnx")
+    halved = repository == "tensorrt" and network not in ("localizer", "refiner")
+    original = bundle.read(f"{network}.onnx")
+    assert content == (to_half_precision(original) if halved else original)
     assert (config.name, config.platform) == (model.name, platform)
     assert [group.Kind.Name(group.kind) for group in config.instance_group] == [kind]
     assert config.max_batch_size > 1
@@ -82,8 +100,9 @@ def test_a_plan_is_built_for_every_shape_that_its_config_admits(bundle, out, bui
     name = triton_model_name(bundle, network)
     config, options = config_of(out / "tensorrt" / name), builds[name]
     least, usual, most = (shapes(options[f"--{bound}Shapes"]) for bound in ("min", "opt", "max"))
-    assert options["--saveEngine"] == f"{name}/1/model.plan"
-    assert ("--fp16" in options) == (network not in ("localizer", "refiner"))
+    assert (out / "tensorrt" / name / "1/model.plan").read_text() == "L4 100300\n"
+    assert "--stronglyTyped" in options
+    assert "--fp16" not in options
     assert least == {port.name: [1, *map(abs, port.dims)] for port in config.input}
     for port in config.input:
         assert most[port.name][0] == config.max_batch_size
@@ -117,3 +136,35 @@ def test_a_damaged_bundle_writes_nothing(bundle, tmp_path):
     assert result.exit_code == 1
     assert "refiner.onnx does not match its hash" in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_plans_are_cached_by_graph_tensorrt_gpu_and_precision(bundle, tmp_path):
+    def built(*options, **changes):
+        """Each time in a new repository, as in a new pod."""
+        out = write(tmp_path / f"pod {len(list(tmp_path.iterdir()))}", "--stage", "detector", *options)
+        builds = build_plans(out, "../the cache", **changes)
+        (plan,) = out.glob("tensorrt/*/1/model.plan")
+        return len(builds), plan.read_text().strip()
+
+    with pytest.raises(subprocess.CalledProcessError):
+        built(STATUS="1")
+    assert not list(tmp_path.glob("the cache/*"))
+    assert built() == (1, "L4 100300")
+    assert built(GPU="T4") == (1, "T4 100300")
+    assert built(VERSION="110400") == (1, "L4 110400")
+    assert built("--precision", "float32")[0] == 1
+    assert built("--bundle", with_other_detector(bundle, tmp_path / "other").folder)[0] == 1
+    assert built() == (0, "L4 100300")
+
+
+@pytest.mark.parametrize("precision", ["fastest", "float32"])
+def test_the_nano_gets_the_detector_alone_with_tensorrt_8s_options(bundle, tmp_path, precision):
+    out = write(tmp_path, "--nano", "--precision", precision)
+    ((name, options),) = build_plans(out, VERSION="8201", HELP="").items()
+    config = config_of(out / "tensorrt" / name)
+    assert name == triton_model_name(bundle, "detector")
+    assert [port.data_type for port in config.input] == [model_config_pb2.TYPE_FP32]
+    assert shapes(options["--maxShapes"])["images"][0] == config.max_batch_size
+    assert onnx.load(out / "tensorrt" / name / "1/model.onnx").opset_import[0].version == 13
+    assert ("--fp16" in options) == (precision == "fastest")
+    assert "--stronglyTyped" not in options

@@ -26,8 +26,12 @@ class CudaDevice:
         name = self.call("cuDeviceGetName", 256, device).partition(b"\0")[0].decode()
         # Every Orin is called "Orin", but their counts of multiprocessors differ.
         major, minor, processors = (
-            self.call("cuDeviceGetAttribute", driver.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{of}"], device)
-            for of in ("COMPUTE_CAPABILITY_MAJOR", "COMPUTE_CAPABILITY_MINOR", "MULTIPROCESSOR_COUNT")
+            self.call("cuDeviceGetAttribute", attribute, device)
+            for attribute in (
+                driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+            )
         )
         self.name = f"{name} sm{major}{minor}x{processors}"
 
