@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from pipesight_cli import analyze, bundle, detect, evaluate, inspections, serve, simulate, tokens, train
+from pipesight_cli import (
+    analyze,
+    bundle,
+    cluster,
+    detect,
+    evaluate,
+    inspections,
+    serve,
+    simulate,
+    tokens,
+    train,
+)
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -20,6 +31,7 @@ app.command()(simulate.simulate)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(bundle.app, name="bundle")
+app.add_typer(cluster.app, name="cluster")
 
 
 def _show_version(asked: bool) -> None:
