@@ -20,7 +20,7 @@ OPERATORS = {
     *("Squeeze", "Sub", "Tanh", "Transpose", "Unsqueeze"),
 }
 # Attributes of later opsets, and the value with which each changes nothing.
-_LATER_ATTRIBUTES = {
+_LATER_ATTRIBUTES: dict[str, dict[str, object]] = {
     "AveragePool": {"dilations": [1, 1]},
     "BatchNormalization": {"training_mode": 0},
     "ReduceMax": {"noop_with_empty_axes": 0},

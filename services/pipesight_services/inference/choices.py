@@ -16,6 +16,12 @@ class Stage(str, Enum):
     DETECTOR = "detector"
 
 
+class Sensitivity(str, Enum):
+    LOW = "low"
+    NORMAL = "normal"
+    HIGH = "high"
+
+
 class Precision(str, Enum):
     FASTEST = "fastest"
     FLOAT32 = "float32"

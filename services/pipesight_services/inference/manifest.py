@@ -4,6 +4,8 @@ from typing import Annotated, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
+from pipesight_services.inference.choices import Sensitivity
+
 FORMAT_VERSION: Final = 1
 
 Size = tuple[PositiveInt, PositiveInt]
@@ -31,6 +33,24 @@ class Part(Strict):
         return [file.removesuffix(".onnx") for file in self.files if file.endswith(".onnx")]
 
 
+class OperatingPoint(Strict):
+    """A least confidence, and what it gave on the validation data."""
+
+    confidence: float = Field(ge=0, le=1)
+    precision: float
+    recall: float
+
+
+class Thresholded(Part):
+    confidence: float
+    operating_points: dict[Sensitivity, OperatingPoint] = {}
+    """Empty where there was no validation data."""
+
+    def confidence_at(self, sensitivity: Sensitivity) -> float:
+        point = self.operating_points.get(sensitivity)
+        return point.confidence if point and sensitivity is not Sensitivity.NORMAL else self.confidence
+
+
 class Normalisation(Strict):
     """Colour balance is applied before the graph; mean and deviation, on a 0 to 1 scale, inside it."""
 
@@ -39,7 +59,7 @@ class Normalisation(Strict):
     deviation: tuple[float, float, float] = (1.0, 1.0, 1.0)
 
 
-class DetectorPart(Part):
+class DetectorPart(Thresholded):
     labels: list[str] = Field(min_length=1)
     input_size: Size
     normalisation: Normalisation = Normalisation()
@@ -64,13 +84,15 @@ class FeaturesPart(Part):
     """What the LLH band, in grey levels, is multiplied by inside the dynamic graph."""
 
 
-class LocalizerPart(Part):
+class LocalizerPart(Thresholded):
     features_id: str
     """The feature networks that it learned from. It means nothing on others."""
     architecture: dict[str, int | bool]
     window: int = Field(ge=8)
     """The most steps that it reads at once, which is the most that it was trained on."""
     confidence: float = Field(ge=0, le=1)
+    calibration: tuple[float, float] = (1.0, 0.0)
+    """Slope and bias on the logit of an interval's score."""
     score_thresholds: tuple[float, ...] = Field(
         default=(0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7), min_length=1
     )

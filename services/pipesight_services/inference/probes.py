@@ -14,9 +14,11 @@ _BLOTCHES = 4
 def probe_input(probe: Probe, seed: int) -> Array:
     """A batch of one: a picture of a pipe, or noise for a network that takes no pictures."""
     if len(probe.shape) != 3 or probe.shape[2] != 3:
-        return ((_noise(seed, *probe.shape) - 128) / 64).astype(probe.dtype)[None]
-    picture = _pipe(seed, *probe.shape[:2])
-    return (picture if probe.dtype == "uint8" else (picture - 128) / 2).astype(probe.dtype)[None]
+        values = (_noise(seed, *probe.shape) - 128) / 64
+    else:
+        picture = _pipe(seed, *probe.shape[:2])
+        values = picture if probe.dtype == "uint8" else (picture - 128) / 2
+    return np.asarray(values[None], probe.dtype)
 
 
 def _noise(seed: int, *shape: int) -> Array:

@@ -25,6 +25,7 @@ class SelfTestedBackend:
 class SelfTestedNetwork:
     def __init__(self, bundle: Bundle, name: str, network: Network) -> None:
         self._name, self._network, self._test = name, network, bundle.self_test(name)
+        self._proven = False
         self._prove()
 
     def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
