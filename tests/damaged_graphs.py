@@ -1,6 +1,5 @@
 """Real graphs with the faults that a bad engine has."""
 
-
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper

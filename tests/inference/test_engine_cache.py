@@ -1,3 +1,4 @@
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
@@ -5,16 +6,15 @@ from dataclasses import fields, replace
 import pytest
 
 from pipesight_services.inference.engine_cache import EngineCache, EngineKey
-from pipesight_services.inference.shapes import Workload
 
-KEY = EngineKey("detector", "a" * 64, "10.3.0", "Orin sm87x8", "fp16", Workload(16, 32))
+KEY = EngineKey("detector", "a" * 64, "10.3.0", "Orin sm87x8", "fp16", "32 pictures")
 OTHERS = {
     "network": "static",
     "graph_hash": "a" * 63 + "b",
-    "tensorrt": "10.3.1",
-    "gpu": "Orin/sm87x8",
+    "runtime": "10.3.1",
+    "device": "Orin/sm87x8",
     "precision": "fp32",
-    "workload": Workload(16, 64),
+    "settings": "64 pictures",
 }
 
 
@@ -33,6 +33,15 @@ def test_an_engine_cut_short_by_a_loss_of_power_is_built_again(tmp_path, kept):
     cache.plan(KEY, lambda: b"first")
     cache.path(KEY).write_bytes(cache.path(KEY).read_bytes()[:kept])
     assert cache.plan(KEY, lambda: b"second") == b"second"
+
+
+def test_the_oldest_engines_are_dropped(tmp_path):
+    cache, keys = EngineCache(tmp_path), [replace(KEY, network=name) for name in "cab"]
+    for age, key in enumerate(keys):
+        cache.plan(key, lambda: b"plan")
+        os.utime(cache.path(key), (0, 100 - age))
+    cache.keep_newest(2)
+    assert [cache.path(key).exists() for key in keys] == [True, True, False]
 
 
 def test_a_build_that_fails_leaves_no_engine(tmp_path):

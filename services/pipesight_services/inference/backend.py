@@ -46,7 +46,7 @@ def _choose(
     if name is BackendName.OPENVINO or (name is BackendName.AUTO and find_spec("openvino")):
         from pipesight_services.inference.openvino_backend import OpenVinoBackend
 
-        return OpenVinoBackend(bundle, precision)
+        return OpenVinoBackend(bundle, precision, engine_cache)
     from pipesight_services.inference.onnxruntime_backend import OnnxRuntimeBackend
 
     return OnnxRuntimeBackend(bundle)

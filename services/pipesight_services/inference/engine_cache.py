@@ -1,4 +1,4 @@
-"""Built TensorRT engines on disk. An engine works only with the GPU and the TensorRT that built it."""
+"""Compiled networks on disk. An engine works only with the device and the runtime that built it."""
 
 import hashlib
 import os
@@ -10,7 +10,6 @@ from pathlib import Path
 from filelock import FileLock
 
 from pipesight_services.inference.bundle import sha256
-from pipesight_services.inference.shapes import Workload
 
 FORMAT_VERSION = 1
 """Raise it when the same graph would be built differently."""
@@ -21,14 +20,15 @@ _DIGEST_BYTES = 32
 class EngineKey:
     network: str
     graph_hash: str
-    tensorrt: str
-    gpu: str
+    runtime: str
+    device: str
     precision: str
-    workload: Workload
+    settings: str
+    """Whatever else the build depends on."""
 
     @property
     def file_name(self) -> str:
-        legible = f"{self.network}-{self.graph_hash[:12]}-trt{self.tensorrt}-{self.gpu}-{self.precision}"
+        legible = f"{self.network}-{self.graph_hash[:12]}-{self.runtime}-{self.device}-{self.precision}"
         exact = sha256(repr((FORMAT_VERSION, astuple(self))).encode())[:12]
         return re.sub(r"[^A-Za-z0-9.]+", "-", legible) + f"-{exact}.engine"
 
@@ -41,6 +41,10 @@ class EngineCache:
 
     def path(self, key: EngineKey) -> Path:
         return self.folder / key.file_name
+
+    def keep_newest(self, count: int) -> None:
+        for path in sorted(self.folder.glob("*.engine"), key=lambda path: path.stat().st_mtime)[:-count]:
+            path.unlink()
 
     def plan(self, key: EngineKey, build: Callable[[], bytes]) -> bytes:
         path = self.path(key)

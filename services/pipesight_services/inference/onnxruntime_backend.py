@@ -7,6 +7,7 @@ import onnxruntime
 
 from pipesight_services.arrays import Array
 from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inference.cores import core_limit
 from pipesight_services.inference.shapes import FREE, Port
 
 
@@ -21,6 +22,7 @@ class OnnxRuntimeBackend:
 class OnnxRuntimeNetwork:
     def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = core_limit()
         # Idle sessions would otherwise spin on the cores that the decoder needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

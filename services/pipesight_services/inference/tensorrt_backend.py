@@ -35,15 +35,18 @@ class TensorRtBackend:
         runtime = self._trt.Runtime(self._logger)
         if (engine := runtime.deserialize_cuda_engine(plan)) is None:
             raise BundleError(f"TensorRT cannot load {self._cache.path(key)}; delete it to build it again")
-        return TensorRtNetwork(self._trt, runtime, engine, self._device, key.workload.largest_batch)
+        return TensorRtNetwork(
+            self._trt, runtime, engine, self._device, Workload.of(self._bundle, name).largest_batch
+        )
 
     def _key(self, name: str) -> EngineKey:
         graph_hash, workload = sha256(self._bundle.read(f"{name}.onnx")), Workload.of(self._bundle, name)
         precision = "fp16" if workload.is_halved(self._precision) else "fp32"
-        return EngineKey(name, graph_hash, self._trt.__version__, self._device.name, precision, workload)
+        runtime = f"TensorRT {self._trt.__version__}"
+        return EngineKey(name, graph_hash, runtime, self._device.name, precision, repr(workload))
 
     def _build(self, key: EngineKey) -> bytes:
-        _log.warning("Building the %s engine for %s, which can take minutes", key.network, key.gpu)
+        _log.warning("Building the %s engine for %s, which can take minutes", key.network, key.device)
         trt, graph = self._trt, self._bundle.read(f"{key.network}.onnx")
         if key.precision == "fp16":
             from pipesight_services.inference.half_precision import to_half_precision
@@ -55,16 +58,16 @@ class TensorRtBackend:
         parser = trt.OnnxParser(network, self._logger)
         if not parser.parse(graph):
             causes = "; ".join(parser.get_error(index).desc() for index in range(parser.num_errors))
-            raise BundleError(f"TensorRT {key.tensorrt} cannot read {key.network}.onnx: {causes}")
-        profile = builder.create_optimization_profile()
+            raise BundleError(f"{key.runtime} cannot read {key.network}.onnx: {causes}")
+        profile, workload = builder.create_optimization_profile(), Workload.of(self._bundle, key.network)
         for tensor in map(network.get_input, range(network.num_inputs)):
-            profile.set_shape(tensor.name, *key.workload.shapes(tuple(tensor.shape)[1:]))
+            profile.set_shape(tensor.name, *workload.shapes(tuple(tensor.shape)[1:]))
         config = builder.create_builder_config()
         config.add_optimization_profile(profile)
         config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, _WORKSPACE_BYTES)
         config.clear_flag(trt.BuilderFlag.TF32)  # Or float32 would be rounded to FP16's ten bits.
         if (plan := builder.build_serialized_network(network, config)) is None:
-            raise BundleError(f"TensorRT {key.tensorrt} could not build {key.network}; its log says why")
+            raise BundleError(f"{key.runtime} could not build {key.network}; its log says why")
         return bytes(plan)
 
 
