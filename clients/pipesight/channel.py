@@ -1,6 +1,7 @@
 """gRPC channels: plaintext to loopback, TLS elsewhere."""
 
 import ipaddress
+import os
 import re
 from pathlib import Path
 
@@ -49,6 +50,14 @@ def open_channel(address: str, ca_file: Path | None = None) -> grpc.Channel:
     if authorities is not None and b"CERTIFICATE-----" not in authorities:
         raise ValueError(f"{ca_file} holds no PEM certificate")
     return grpc.secure_channel(target, grpc.ssl_channel_credentials(authorities), options)
+
+
+def token_from_environment(given: str | None = None) -> str:
+    """`given`, or else PIPESIGHT_TOKEN. Raises ValueError for what could not travel in a header."""
+    token = (given or os.environ.get("PIPESIGHT_TOKEN", "")).strip()
+    if not re.fullmatch(r"[!-~]*", token):
+        raise ValueError("the token holds characters that no token has")
+    return token
 
 
 def bearer(token: str | None) -> tuple[tuple[str, str], ...]:

@@ -1,8 +1,16 @@
-"""What a node may be called."""
+"""What the agent, its commands and the gateway agree on. It imports nothing heavy, for `--help`."""
 
 import re
+from pathlib import Path
 
 from pipesight_services.errors import RequestError
+
+DEFAULT_PAGE_PORT = 8090
+
+
+def page_note(data_dir: Path) -> Path:
+    """The file in which a running agent leaves its page's address."""
+    return data_dir / "spool" / "page"
 
 
 def check_node(node: str) -> None:

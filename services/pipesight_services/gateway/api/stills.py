@@ -23,7 +23,7 @@ _DECODED_AT_ONCE = 2  # The largest picture that is allowed takes 200 MB.
 class Stills:
     def __init__(self, bundle: Bundle, detector: Callable[[], Detector]) -> None:
         self._part = bundle.detector
-        self._bundle = bundle_message(bundle)
+        self.bundle = bundle_message(bundle)
         self._detector = detector
         self._waiting = Slots(_MOST_WAITING, "stills at once")
         self._decoding = threading.Semaphore(_DECODED_AT_ONCE)
@@ -40,4 +40,4 @@ class Stills:
                 [still] = look_at_stills([picture], self._detector(), confidence)
             except TokenError as error:  # The server's secret is wrong, not the caller's token.
                 raise SettingsError(str(error)) from error
-        return still_message(source, still, self._bundle)
+        return still_message(source, still, self.bundle)

@@ -1,0 +1,82 @@
+"""One connection to an RTSP camera or a V4L2 device."""
+
+from collections.abc import Iterator
+from itertools import chain, dropwhile, islice
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from pipesight_services.edge.coded import COPIED_CODECS, Coded, lasting_copy, shown_at
+from pipesight_services.edge.encoder import Encoder
+from pipesight_services.edge.pictures import Pictures
+from pipesight_services.edge.source import Source
+from pipesight_services.errors import InputError
+from pipesight_services.video.container import find_video
+
+SILENCE_SECONDS = 3.0
+"""A camera that sends nothing for this long is lost."""
+
+_OPEN_SECONDS = 10.0
+_LONGEST_STEP = 10.0
+_MOST_REORDERED = 8
+_FALLBACK_RATE = 25
+_RTSP_OPTIONS = {
+    "rtsp_transport": "tcp",  # UDP loses packets, and each loss smears the picture until the next key frame.
+    "allowed_media_types": "video",
+    "protocol_whitelist": "rtsp,rtsps,rtp,tcp,tls",
+}
+
+
+def open_camera(source: Source) -> InputContainer:
+    if source.kind == "v4l2":
+        return av.open(source.location, format="v4l2")
+    return av.open(
+        source.location,
+        format="rtsp",
+        container_options=_RTSP_OPTIONS,
+        timeout=(_OPEN_SECONDS, SILENCE_SECONDS),
+        metadata_errors="replace",
+    )
+
+
+def camera_frames(camera: InputContainer, pictures: Pictures) -> Iterator[Coded]:
+    """Ends or raises when the camera is lost, or when its clock leaps and so has to be met afresh."""
+    stream = find_video(camera)
+    if not stream.width:
+        raise InputError("it has sent no key frame")
+    rates = (stream.average_rate, stream.guessed_rate)
+    period = 1 / float(next((rate for rate in rates if rate and 0.1 < rate <= 240), _FALLBACK_RATE))
+    if stream.codec_context.name in COPIED_CODECS:
+        decode_soon, codec = pictures.decoder_for(stream), lasting_copy(stream)
+        for packet, time in _timed(camera, stream, period):
+            decode_soon(coded := Coded.of(packet, time, period, codec))
+            yield coded
+        return
+    encoder = Encoder((stream.width, stream.height), period, stream.sample_aspect_ratio)
+    for packet, time in _timed(camera, stream, period):
+        try:
+            frames = stream.decode(packet)
+        except av.InvalidDataError:  # A torn JPEG. The hole that it leaves shows in the timestamps.
+            continue
+        for frame in frames:
+            yield from encoder.encode(frame, time)
+            pictures.show(frame)
+
+
+def _timed(
+    camera: InputContainer, stream: VideoStream, period: float
+) -> Iterator[tuple["av.Packet[Any]", float]]:
+    packets = dropwhile(lambda packet: not packet.is_keyframe, (p for p in camera.demux(stream) if p.size))
+    # FFmpeg gives an RTSP stream's first packet no time, and that is often the key frame.
+    first = list(islice(packets, 1))
+    if first and first[0].pts is None:
+        first += islice(packets, _MOST_REORDERED // 2)
+    reach = min((time for time in map(shown_at, first) if time is not None), default=0.0) - 2 * period
+    for packet in chain(first, packets):
+        time = reach + period if (stated := shown_at(packet)) is None else stated
+        if not -_MOST_REORDERED * period < time - reach < _LONGEST_STEP:
+            raise InputError("its clock has leapt")
+        reach = max(reach, time)
+        yield packet, time

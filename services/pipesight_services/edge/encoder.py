@@ -1,0 +1,44 @@
+"""H.264 for pictures that cannot be stored as they came."""
+
+from fractions import Fraction
+
+import av
+from av.video.frame import PictureType
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from pipesight_services.edge.coded import MILLISECOND, Coded, stand_in_container
+
+EVERY_FRAME = 1000.0
+"""A sampling rate at which a VideoReader leaves no frame out."""
+
+_KEY_FRAME_SECONDS = 1.0
+# With zerolatency each frame comes out at once, so that none is inside the encoder when the power goes.
+_OPTIONS = {"preset": "superfast", "tune": "zerolatency", "crf": "21"}
+
+
+class Encoder:
+    def __init__(self, size: tuple[int, int], period: float, aspect: Fraction | None = None) -> None:
+        self._period = period
+        self._reformatter = VideoReformatter()
+        self._latest = -1
+        self._first: float | None = None
+        holder = stand_in_container()
+        stream = self._stream = holder.add_stream("libx264", max(round(1 / period), 1), _OPTIONS)
+        stream.width, stream.height = (max(side - side % 2, 2) for side in size)
+        stream.codec_context.time_base = MILLISECOND
+        stream.codec_context.gop_size = max(round(_KEY_FRAME_SECONDS / period), 1)
+        if aspect:
+            stream.codec_context.sample_aspect_ratio = aspect
+        holder.start_encoding()
+
+    def encode(self, frame: av.VideoFrame, time: float) -> list[Coded]:
+        stream = self._stream
+        self._first = time if self._first is None else self._first
+        if (stamp := round((time - self._first) * 1000)) <= self._latest:
+            return []
+        frame = self._reformatter.reformat(
+            frame, stream.width, stream.height, "yuv420p", dst_color_range=ColorRange.MPEG, threads=1
+        )
+        self._latest = stamp
+        frame.pts, frame.time_base, frame.pict_type = stamp, MILLISECOND, PictureType.NONE
+        return [Coded.of(packet, time, self._period, stream) for packet in stream.encode(frame)]
