@@ -23,7 +23,7 @@ def main():
 
     analyze = Pipeline.analyze
 
-    def faulty(pipeline, video, progress):
+    def faulty(pipeline, video, progress, *rest):
         fault = video.read_bytes()[-8:].decode(errors="replace").strip()
 
         def lasts(name):
@@ -38,7 +38,7 @@ def main():
             raise UnavailableError("the detector service is down")
         if lasts("full"):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return analyze(pipeline, video, progress)
+        return analyze(pipeline, video, progress, *rest)
 
     Pipeline.analyze = faulty
     run_command()

@@ -50,8 +50,8 @@ def short_survey(tmp_path_factory):
     return video
 
 
-def pipesight(*arguments, token=None, **settings):
-    environment = os.environ | ({"PIPESIGHT_TOKEN": token} if token else {})
+def pipesight(*arguments, token=None, environment=(), **settings):
+    environment = os.environ | dict(environment) | ({"PIPESIGHT_TOKEN": token} if token else {})
     command = [sys.executable, "-m", "pipesight_cli", *map(str, arguments)]
     return subprocess.run(
         command, env=environment, capture_output=True, text=True, timeout=PATIENCE, **settings
@@ -71,7 +71,9 @@ def envelope(fields):
 class Server:
     """It keeps its ports and its data when it is started again."""
 
-    def __init__(self, folder, *options, role=None):
+    def __init__(self, folder, *options, role=None, environment=()):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.environment = dict(environment)
         self.data = folder / "data"
         self.folder = folder
         self._log = folder / f"{role or 'serve'}.log"
@@ -89,16 +91,22 @@ class Server:
         self.kill()
 
     def launch(self):
+        self._earlier_log = len(self.log)
         ports = ("--port", self._ports[0], "--http-port", self._ports[1])
         command = map(str, (sys.executable, gateway_faults.__file__, *self.options, *ports))
         with self._log.open("a") as log:
             self.process = subprocess.Popen(
-                list(command), stderr=log, env=os.environ | {gateway_faults.CUES: str(self.folder)}
+                list(command),
+                stderr=log,
+                env=os.environ | self.environment | {gateway_faults.CUES: str(self.folder)},
             )
 
     def start(self):
-        earlier = len(self.log)
         self.launch()
+        return self.wait_until_ready()
+
+    def wait_until_ready(self):
+        earlier = self._earlier_log
         try:
             eventually(lambda: ", with bundle" in self.log[earlier:] or self.process.poll() is not None)
             assert ", with bundle" in self.log[earlier:], self.log
@@ -107,6 +115,8 @@ class Server:
             raise
         if ready := re.search(r"gRPC on (\S+:(\d+)) and HTTP on (\S+:(\d+))", self.log[earlier:]):
             self.address, self.url, self._ports = ready[1], ready[3], (int(ready[2]), int(ready[4]))
+        if metrics := re.search(r"metrics on port (\d+)", self.log[earlier:]):
+            self.metrics_address = f"127.0.0.1:{metrics[1]}"
         return self
 
     def kill(self):
@@ -126,12 +136,15 @@ class Server:
     def files_of(self, name):
         return self.data / name
 
+    def store(self):
+        return Store(self.data, database_url=self.environment.get("PIPESIGHT_DATABASE_URL"))
+
     def token(self, project="default", scope=Scope.ALL):
-        with closing(Store(self.data)) as store:
+        with closing(self.store()) as store:
             return store.tokens.create(project, [scope])
 
     def revoke(self, token):
-        with closing(Store(self.data)) as store:
+        with closing(self.store()) as store:
             store.tokens.revoke(token)
 
     def client(self, token):

@@ -1,5 +1,7 @@
 """`pipesight serve`."""
 
+import threading
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,13 +10,16 @@ import typer
 
 from pipesight_cli import options, serve_models
 from pipesight_cli.options import option
-from pipesight_cli.terminal import command
+from pipesight_cli.serve_options import DatabaseUrl, LogFormatOption, MetricsPort
+from pipesight_cli.terminal import command, say
 from pipesight_services.errors import SettingsError
-from pipesight_services.gateway.limits import Limits
+from pipesight_services.gateway.limits import LEASE_SECONDS, Limits
 from pipesight_services.inference.choices import BackendName, Precision
-from pipesight_services.runtime.process import DRAIN_SECONDS, leave_soon, start_logging, stop_signal
+from pipesight_services.runtime.logs import LogFormat, start_logging
+from pipesight_services.runtime.process import DRAIN_SECONDS, leave_soon, stop_signal
 
 app = typer.Typer()
+_GATEWAY_PORT = 50051
 
 
 def _service(stage: str) -> object:
@@ -29,7 +34,22 @@ def _service(stage: str) -> object:
 def serve(
     context: typer.Context,
     data_dir: options.DataDir = options.DEFAULT_DATA_DIR,
-    port: options.Port = 50051,
+    database_url: DatabaseUrl = None,
+    storage_url: Annotated[
+        str | None,
+        option(
+            "--storage-url", "A bucket, in place of files in the data folder.", metavar="s3://BUCKET/PREFIX"
+        ),
+    ] = None,
+    port: Annotated[
+        int | None,
+        option(
+            "--port",
+            f"The gRPC port: {_GATEWAY_PORT}, or none for a worker. 0 takes a free one.",
+            min=0,
+            max=65535,
+        ),
+    ] = None,
     http_port: Annotated[
         int, option("--http-port", "The HTTP port; 0 takes a free one.", min=0, max=65535)
     ] = 8080,
@@ -40,8 +60,12 @@ def serve(
     webhooks: Annotated[Path | None, option("--webhooks", "A TOML file of addresses to notify.")] = None,
     jobs: Annotated[int, option("--jobs", "Videos that a worker analyses at once.", min=1)] = 1,
     worker_id: Annotated[
-        str, option("--worker-id", "A worker's name, the same after each restart.")
-    ] = "main",
+        str | None, option("--worker-id", "A worker's name; by default the first that is free.")
+    ] = None,
+    lease_seconds: Annotated[
+        float,
+        option("--lease-seconds", "A worker that is silent for this long loses its jobs.", min=1, max=86400),
+    ] = LEASE_SECONDS,
     drain_seconds: Annotated[
         float, option("--drain-seconds", "How long an analysis may go on after SIGTERM.", min=0, max=86400)
     ] = DRAIN_SECONDS,
@@ -57,6 +81,13 @@ def serve(
     upload_idle_hours: Annotated[
         float, option("--upload-idle-hours", "An upload expires after this long with no bytes.", min=0.0001)
     ] = Limits.upload_idle_hours,
+    max_analysis_hours: Annotated[
+        float, option("--max-analysis-hours", "An analysis fails after this long.", min=0.0001, max=8760)
+    ] = Limits.analysis_hours,
+    retention_days: Annotated[
+        float | None,
+        option("--retention-days", "Remove a video this long after its analysis. Results stay.", max=36500),
+    ] = None,
     reserve_bytes: Annotated[
         int, option("--reserve-bytes", "Disk space that uploads must leave free.", min=0)
     ] = Limits.reserve_bytes,
@@ -68,6 +99,11 @@ def serve(
     detector: Annotated[str | None, _service("detector")] = None,
     triton: options.Triton = None,
     service_secret: options.ServiceSecret = None,
+    service_ca_file: Annotated[
+        Path | None, option("--service-ca-file", "Trust the model services' TLS by this PEM file.")
+    ] = None,
+    metrics_port: MetricsPort = None,
+    log_format: LogFormatOption = LogFormat.TEXT,
 ) -> None:
     """Run the inspection server: everything in one process, or only the part that is named."""
     with command("triton" if triton else "server"):
@@ -75,24 +111,52 @@ def serve(
             if early := options.typed_flags(context):
                 raise SettingsError(f"put {early[0]} after `{context.invoked_subcommand}`")
             return
-        stopping = stop_signal()
-        start_logging()
-        from pipesight_services.gateway.server import GatewayRole, WorkerRole, run_server
+        ready, stopping = threading.Event(), stop_signal()
+        start_logging(log_format)
+        from pipesight_services.gateway.server import GatewayRole, Server, WorkerRole
+        from pipesight_services.gateway.store.store import Store
         from pipesight_services.inference.bundle import Bundle
         from pipesight_services.inspection.topology import RemoteServices, open_pipeline
         from pipesight_services.runtime.listener import Listener
+        from pipesight_services.runtime.metrics import serve_metrics
 
         listener = partial(Listener, host=host, tls_cert=tls_cert, tls_key=tls_key, behind_proxy=behind_proxy)
-        gateway = None if context.info_name == "worker" else GatewayRole(listener(port), listener(http_port))
-        worker = (
-            None if context.info_name == "gateway" else WorkerRole(worker_id, jobs, drain_seconds, webhooks)
+        gateway = worker = None
+        if context.info_name != "worker":
+            gateway = GatewayRole(listener(_GATEWAY_PORT if port is None else port), listener(http_port))
+        if context.info_name != "gateway":
+            # Health takes no token, so it may be plain on any address.
+            health = None if gateway or port is None else listener(port, behind_proxy=True)
+            worker = WorkerRole(worker_id, jobs, lease_seconds, drain_seconds, webhooks, health)
+        if retention_days is not None and not retention_days > 0:
+            raise SettingsError("--retention-days must be above 0; leave it out to keep videos for ever")
+        limits = Limits(
+            max_upload_bytes,
+            max_queued_jobs,
+            max_open_streams,
+            upload_idle_hours,
+            reserve_bytes,
+            max_analysis_hours,
+            retention_days,
         )
-        limits = Limits(max_upload_bytes, max_queued_jobs, max_open_streams, upload_idle_hours, reserve_bytes)
         opened = Bundle.open(bundle)
-        remote = RemoteServices(features, localizer, detector, triton, service_secret)
+        remote = RemoteServices(features, localizer, detector, triton, service_secret, service_ca_file)
         pipeline = partial(open_pipeline, opened, backend, precision, remote)
-        run_server(data_dir, limits, opened, pipeline, gateway, worker, stopping)
-        leave_soon()
+        serve_metrics(host, metrics_port, lambda: ready.is_set() and not stopping.is_set())
+        with closing(Store(data_dir, reserve_bytes, database_url, storage_url)) as store:
+            status = Server(store, limits, opened, remote, pipeline, stopping).run(gateway, worker, ready)
+        leave_soon(status)
+        raise typer.Exit(status)
+
+
+@app.command()
+def migrate(data_dir: options.DataDir = options.DEFAULT_DATA_DIR, database_url: DatabaseUrl = None) -> None:
+    """Bring the database's schema up to date, as every server also does when it starts."""
+    with command("server"):
+        from pipesight_services.gateway.store.store import open_database
+
+        open_database(data_dir, database_url).close()
+        say("the database is up to date")
 
 
 app.command()(serve_models.features)

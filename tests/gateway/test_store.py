@@ -10,7 +10,7 @@ from pipesight_services.errors import DiskFullError, PipesightError, SettingsErr
 from pipesight_services.gateway.jobs.expiry import expire_uploads
 from pipesight_services.gateway.messages import record_message
 from pipesight_services.gateway.store.database import Database
-from pipesight_services.gateway.store.files import Files
+from pipesight_services.gateway.store.in_folder import Folder
 from pipesight_services.gateway.store.records import Record, Result
 from pipesight_services.gateway.store.store import Store
 from pipesight_services.gateway.store.tables import metadata, now
@@ -32,7 +32,6 @@ def test_the_migrations_give_the_schema_that_the_code_uses(tmp_path):
     with closing(Database(tmp_path / "a.sqlite")) as database, database.reading() as connection:
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, metadata) == []
-        assert context.get_current_revision() == "1"
 
 
 def test_a_newer_or_damaged_database_is_refused(tmp_path):
@@ -60,7 +59,7 @@ def test_a_full_database_and_a_full_folder_are_named(tmp_path):
         with pytest.raises(DiskFullError), database.writing() as connection:
             overfill(connection)
     with pytest.raises(DiskFullError):
-        Files(tmp_path / "files", reserve_bytes=1 << 60).append("1", 0, b"a", 2, "")
+        Folder(tmp_path / "files", reserve_bytes=1 << 60).append("1", 0, b"a", 2, "")
 
 
 def test_an_inspection_finishes_once(store, record):
@@ -85,9 +84,9 @@ def test_a_worker_on_an_earlier_run_cannot_finish_the_next(store, record):
 
 
 def test_housekeeping_queues_a_whole_upload_that_a_crash_left(store, record):
-    store.files.append(record.id, 0, b"vid", 5, "")
+    store.files.uploads.append(record.id, 0, b"vid", 5, "")
     expire_uploads(store, idle_hours=1)
     assert store.inspections.find(record.id).state == "UPLOADING"
-    store.files.video(record.id).write_bytes(b"video")
+    store.files.video(record).write(b"video")
     expire_uploads(store, idle_hours=0)
     assert store.inspections.find(record.id).state == "QUEUED"

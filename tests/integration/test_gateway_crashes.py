@@ -98,7 +98,7 @@ def test_a_video_that_kills_its_worker_fails_and_takes_no_other_with_it(tmp_path
             assert failure.value.reason == "WORKER_CRASHED"
             assert [client.wait(name).findings for name in others] == [findings] * 2
 
-            twin = pipesight("serve", "worker", "--data-dir", gateway.data)
+            twin = pipesight("serve", "worker", "--data-dir", gateway.data, "--worker-id", "main")
             assert twin.returncode == 1
             assert "worker 'main' already runs" in twin.stderr
         finally:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+LEASE_SECONDS = 30.0
+"""How long a process may be silent before another takes over its work."""
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -11,3 +14,5 @@ class Limits:
     open_streams: int = 256
     upload_idle_hours: float = 7 * 24
     reserve_bytes: int = 256 << 20
+    analysis_hours: float = 12.0
+    retention_days: float | None = None

@@ -10,18 +10,29 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from prometheus_client import REGISTRY
+
+from pipesight_services.errors import TokenError
 from pipesight_services.gateway.api.methods import Api
 from pipesight_services.gateway.api.over_grpc import serving_api_over_grpc
 from pipesight_services.gateway.api.over_http import serving_api_over_http
 from pipesight_services.gateway.api.stills import Stills
+from pipesight_services.gateway.frames.servicer import FrameServicer
 from pipesight_services.gateway.jobs.analysis import Analyses
+from pipesight_services.gateway.jobs.counts import QueueGauges
+from pipesight_services.gateway.jobs.outcomes import Outcomes
+from pipesight_services.gateway.jobs.time_limit import TimeLimit
 from pipesight_services.gateway.jobs.webhooks import read_receivers
 from pipesight_services.gateway.jobs.worker import working
 from pipesight_services.gateway.limits import Limits
 from pipesight_services.gateway.store.store import Store
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.pipeline import Pipeline
+from pipesight_services.inspection.topology import RemoteServices
+from pipesight_services.model_services.readiness import readiness_checks
+from pipesight_services.runtime.grpc_server import serving_grpc
 from pipesight_services.runtime.listener import Listener
+from pipesight_services.runtime.metrics import note_bundle
 
 _log = logging.getLogger(__name__)
 
@@ -34,69 +45,96 @@ class GatewayRole:
 
 @dataclass(frozen=True)
 class WorkerRole:
-    id: str
+    id: str | None
     jobs_at_once: int
+    lease_seconds: float
     drain_seconds: float
     webhooks: Path | None
+    health: Listener | None
 
 
-def run_server(
-    data_dir: Path,
-    limits: Limits,
-    bundle: Bundle,
-    open_pipeline: Callable[[], Pipeline],
-    gateway: GatewayRole | None,
-    worker: WorkerRole | None,
-    stopping: threading.Event,
-) -> None:
-    pipeline = cache(open_pipeline)  # A gateway alone loads no network until its first still.
-    receivers = read_receivers(worker.webhooks) if worker and worker.webhooks else []
-    store = Store(data_dir, limits.reserve_bytes)
-    parts = _Parts()
-    try:
-        analyses = worker and Analyses(store, bundle, pipeline(), worker.jobs_at_once, stopping)
-        ready = f"worker {worker.id} is ready" if worker else ""
-        if gateway:
-            api = Api(store, Stills(bundle, lambda: pipeline().detector), limits, stopping)
-            address = parts.start(serving_api_over_grpc(api, gateway.grpc))
-            url = parts.start(serving_api_over_http(api, gateway.http))
-            ready = f"serving gRPC on {address} and HTTP on {url}"
-        if worker and analyses:
-            parts.start(
-                working(
-                    store,
-                    analyses,
-                    receivers,
-                    worker_id=worker.id,
-                    upload_idle_hours=limits.upload_idle_hours,
-                    drain_seconds=worker.drain_seconds,
-                )
-            )
-        if gateway and all(token.revoke_time for token in store.tokens.all()):
+class Server:
+    def __init__(
+        self,
+        store: Store,
+        limits: Limits,
+        bundle: Bundle,
+        remote: RemoteServices,
+        open_pipeline: Callable[[], Pipeline],
+        stopping: threading.Event,
+    ) -> None:
+        self._store = store
+        self._limits = limits
+        self._bundle = bundle
+        self._remote = remote
+        self._pipeline = cache(open_pipeline)  # A gateway alone loads no network until its first picture.
+        self._stopping = stopping
+        self._time_limit = TimeLimit(limits.analysis_hours, stopping)
+        self._parts: list[ExitStack] = []
+
+    def run(self, gateway: GatewayRole | None, worker: WorkerRole | None, ready: threading.Event) -> int:
+        """Returns the exit status."""
+        note_bundle(self._bundle)
+        REGISTRY.register(QueueGauges(self._store))
+        try:
+            work = worker and self._work(worker)  # Its settings are checked before any port opens.
+            news = [self._serve(gateway)] if gateway else []
+            if work:
+                news.append(f"worker {self._start(work)} is ready")
+            if worker and worker.health:
+                news.append(f"health is on {self._start(serving_grpc(worker.health, {}, _refuse))}")
+            ready.set()
+            _log.info("%s, with bundle %s (%s)", "; ".join(news), self._bundle.manifest.name, self._bundle.id)
+            self._stopping.wait()
+            _log.info("stopping: finishing the work in hand")
+        finally:
+            self._stopping.set()
+            with ThreadPoolExecutor() as pool:  # Side by side, so that it takes only as long as the slowest.
+                list(pool.map(ExitStack.close, self._parts))
+        return int(self._time_limit.is_stuck)
+
+    def _serve(self, role: GatewayRole) -> str:
+        stills = Stills(self._bundle, lambda: self._pipeline().detector)
+        api = Api(self._store, stills, self._limits, self._stopping)
+        frames = FrameServicer(api, self._bundle, lambda: self._pipeline().detector)
+        address = self._start(serving_api_over_grpc(api, role.grpc, frames))
+        url = self._start(serving_api_over_http(api, role.http))
+        if all(token.revoke_time for token in self._store.tokens.all()):
+            in_folder = isinstance(self._store.database.location, Path)
             _log.info(
                 "every call needs a token, and there is none yet. Make one with:"
-                " export PIPESIGHT_TOKEN=$(pipesight token create --data-dir %s)",
-                shlex.quote(str(data_dir.resolve())),
+                " export PIPESIGHT_TOKEN=$(pipesight token create %s)",
+                f"--data-dir {shlex.quote(str(self._store.folder.resolve()))}"
+                if in_folder
+                else "--database-url URL",
             )
-        _log.info("%s, with bundle %s (%s)", ready, bundle.manifest.name, bundle.id)
-        stopping.wait()
-        _log.info("stopping: finishing the work in hand")
-    finally:
-        stopping.set()
-        parts.drain()
-        store.close()
+        return f"serving gRPC on {address} and HTTP on {url}"
 
+    def _work(self, role: WorkerRole) -> AbstractContextManager[str]:
+        receivers = read_receivers(role.webhooks) if role.webhooks else []
+        analyses = Analyses(
+            self._store,
+            self._pipeline(),
+            readiness_checks(self._bundle, self._remote),
+            Outcomes(self._store, self._bundle),
+            self._time_limit,
+            role.jobs_at_once,
+            self._stopping,
+        )
+        return working(
+            self._store,
+            analyses,
+            receivers,
+            self._limits,
+            worker_id=role.id,
+            lease_seconds=role.lease_seconds,
+            drain_seconds=role.drain_seconds,
+        )
 
-class _Parts:
-    """They drain side by side, so that stopping takes only as long as the slowest."""
-
-    def __init__(self) -> None:
-        self._running: list[ExitStack] = []
-
-    def start(self, part: AbstractContextManager[object]) -> object:
-        self._running.append(stack := ExitStack())
+    def _start(self, part: AbstractContextManager[str]) -> str:
+        self._parts.append(stack := ExitStack())
         return stack.enter_context(part)
 
-    def drain(self) -> None:
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(ExitStack.close, self._running))
+
+def _refuse(method: str, token: str | None) -> None:
+    raise TokenError("a worker answers only health checks")

@@ -30,7 +30,7 @@ class Connection:
     """
 
     def __init__(self, stage: str, address: str, secret: str | None, ca_file: Path | None = None) -> None:
-        self._service = f"the {stage} service at {address}"
+        self.service = f"the {stage} service at {address}"
         self._metadata = bearer(checked_secret(secret))
         checked_host(address)
         try:
@@ -77,7 +77,7 @@ class Connection:
 
     def _response(self, call: Any) -> Any:
         if (response := self._next(call)) is None:
-            raise UnavailableError(f"{self._service} ended its stream early")
+            raise UnavailableError(f"{self.service} ended its stream early")
         return response
 
     def _next(self, call: Any) -> Any:
@@ -89,7 +89,7 @@ class Connection:
                 return next(call, None)
         except UnavailableError as error:
             if call.cancelled():
-                raise UnavailableError(f"{self._service} gave no answer in {ANSWER_SECONDS:g} s") from error
+                raise UnavailableError(f"{self.service} gave no answer in {ANSWER_SECONDS:g} s") from error
             raise
         finally:
             watchdog.cancel()
@@ -99,7 +99,7 @@ class Connection:
         try:
             yield
         except grpc.RpcError as error:
-            raise domain_error(error, self._service) from error
+            raise domain_error(error, self.service) from error
 
 
 def _until_none(get: Callable[[], _Request | None]) -> Iterator[_Request]:

@@ -1,4 +1,4 @@
-"""Around every gRPC call but health: check the caller, and turn errors into statuses."""
+"""Around every gRPC call but health: check the caller, count the call, and turn errors into statuses."""
 
 import hmac
 from collections.abc import Callable, Iterator
@@ -9,6 +9,8 @@ import grpc
 from grpc_status import rpc_status
 
 from pipesight_services.errors import RequestError, TokenError
+from pipesight_services.runtime.calls import REQUEST_HEADER, observed
+from pipesight_services.runtime.logs import subject
 from pipesight_services.runtime.statuses import api_error, status_message
 
 Guard = Callable[[str, str | None], object]
@@ -71,10 +73,18 @@ class GuardInterceptor(grpc.ServerInterceptor):
 
     @contextmanager
     def _guarded(self, method: str, context: grpc.ServicerContext) -> Iterator[None]:
-        try:
-            self._guard(method, token_of(context))
-            yield
-        except Exception as error:
-            if not context.is_active():  # The caller has gone: nothing failed, and nobody is listening.
-                context.abort(grpc.StatusCode.CANCELLED, "the call was cancelled")
-            context.abort_with_status(rpc_status.to_status(status_message(api_error(error))))
+        with observed(method.rpartition("/")[2], dict(context.invocation_metadata())) as call:
+            try:
+                context.set_trailing_metadata(named := ((REQUEST_HEADER, subject().request_id),))
+                self._guard(method, token_of(context))
+                yield
+            except GeneratorExit:
+                call.code = "CANCELLED"
+                raise
+            except Exception as error:
+                if not context.is_active():  # The caller has gone: nothing failed, and nobody is listening.
+                    call.code = "CANCELLED"
+                    context.abort(grpc.StatusCode.CANCELLED, "the call was cancelled")
+                status = rpc_status.to_status(status_message(api_error(error)))
+                context.set_trailing_metadata((*status.trailing_metadata, *named))
+                context.abort(status.code, status.details)

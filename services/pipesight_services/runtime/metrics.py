@@ -27,7 +27,7 @@ def note_bundle(bundle: Bundle) -> None:
 
 
 def serve_metrics(host: str, port: int | None, ready: Callable[[], bool] = lambda: True) -> int | None:
-    """Serves /metrics, /livez and /healthz until the process ends, and returns the port. None serves nothing."""
+    """Serves /metrics, /livez and /healthz until the process ends, if given a port. Returns the port."""
     if port is None:
         return None
 

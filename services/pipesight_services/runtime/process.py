@@ -1,17 +1,11 @@
-"""A server process's log and its end."""
+"""A server process's end."""
 
-import logging
 import os
 import signal
 import threading
 
 DRAIN_SECONDS = 20.0
 """How long work in hand may go on after SIGTERM: less than the 30 s that Kubernetes allows."""
-
-
-def start_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("pipesight_services").setLevel(logging.INFO)
 
 
 def stop_signal() -> threading.Event:
@@ -28,8 +22,8 @@ def stop_signal() -> threading.Event:
     return stopping
 
 
-def leave_soon() -> None:
+def leave_soon(status: int = 0) -> None:
     """After a drain, so that a thread that hangs in a decoder cannot keep the process alive."""
-    timer = threading.Timer(3, os._exit, [0])
+    timer = threading.Timer(3, os._exit, [status])
     timer.daemon = True
     timer.start()

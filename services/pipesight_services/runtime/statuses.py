@@ -11,6 +11,7 @@ from grpc import StatusCode
 from pipesight.errors import ERROR_DOMAIN, ApiError
 from pipesight.names import shown
 from pipesight_services import errors
+from pipesight_services.runtime.calls import note_failure
 
 _log = logging.getLogger(__name__)
 _MOST_MESSAGE_LETTERS = 400  # A status travels in a header, and gRPC drops those over 8 KB.
@@ -26,6 +27,7 @@ _STATUSES: dict[type[errors.PipesightError], tuple[StatusCode, str]] = {
     errors.StateError: (StatusCode.FAILED_PRECONDITION, "WRONG_STATE"),
     errors.BundleError: (StatusCode.FAILED_PRECONDITION, "BUNDLE_UNUSABLE"),
     errors.OffsetError: (StatusCode.ABORTED, "OFFSET_MISMATCH"),
+    errors.ConflictError: (StatusCode.ABORTED, "ETAG_MISMATCH"),
     errors.HashError: (StatusCode.INVALID_ARGUMENT, "HASH_MISMATCH"),
     errors.OverloadedError: (StatusCode.RESOURCE_EXHAUSTED, "OVERLOADED"),
     errors.DiskFullError: (StatusCode.RESOURCE_EXHAUSTED, "DISK_FULL"),
@@ -38,6 +40,12 @@ _OUTAGES = (StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED, StatusCode.CAN
 
 def api_error(error: Exception) -> ApiError:
     """What the caller is told. An unexpected error is logged, and its details stay here."""
+    failure = _api_error(error)
+    note_failure(failure.code.name)
+    return failure
+
+
+def _api_error(error: Exception) -> ApiError:
     if any(
         getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT) for cause in (error, error.__cause__)
     ):

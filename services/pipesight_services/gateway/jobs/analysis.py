@@ -2,110 +2,129 @@
 
 import logging
 import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from pathlib import Path
 
-from pipesight_services.converters import bundle_message, inspection_message
-from pipesight_services.errors import OverloadedError, UnavailableError
-from pipesight_services.gateway.messages import record_message, stated, stored_result
-from pipesight_services.gateway.store.records import ANALYSING, Record, Result, State
+from pipesight_services.converters import distance_request
+from pipesight_services.errors import BundleError, OverloadedError, TokenError, UnavailableError
+from pipesight_services.gateway.jobs.attempt import Attempt, StoppedError, local_video
+from pipesight_services.gateway.jobs.outcomes import Outcomes
+from pipesight_services.gateway.jobs.setbacks import MOST_LOSSES, Setbacks
+from pipesight_services.gateway.jobs.time_limit import TimeLimit
+from pipesight_services.gateway.messages import stated
+from pipesight_services.gateway.store.records import ANALYSING, Record
 from pipesight_services.gateway.store.store import Store
-from pipesight_services.inference.bundle import Bundle
-from pipesight_services.inspection.folder import write_result
-from pipesight_services.inspection.pipeline import Pipeline, Progress
+from pipesight_services.inspection.pipeline import Pipeline
+from pipesight_services.model_services.readiness import NOT_READY, Check
+from pipesight_services.runtime.logs import concerning
 from pipesight_services.runtime.statuses import api_error
 
 MOST_TRIES = 4
-_PROGRESS_SECONDS = 0.5
-_FIRST_WAIT, _LONGEST_WAIT = 0.5, 10.0
+# Never the video's fault. In a rollout, services with other models or another secret come and go.
+_PASSING = (UnavailableError, OverloadedError, BundleError, TokenError)
 _log = logging.getLogger(__name__)
-
-
-class _StoppedError(Exception):
-    """The inspection was cancelled or deleted, or this worker has run out of time."""
 
 
 class Analyses:
     """Once `stopping` is set no try begins, and once `interrupting` is, those in hand are given up."""
 
     def __init__(
-        self, store: Store, bundle: Bundle, pipeline: Pipeline, at_once: int, stopping: threading.Event
+        self,
+        store: Store,
+        pipeline: Pipeline,
+        checks: Sequence[Check],
+        outcomes: Outcomes,
+        time_limit: TimeLimit,
+        at_once: int,
+        stopping: threading.Event,
     ) -> None:
         self.at_once = at_once
         self.interrupting = threading.Event()
         self._stopping = stopping
         self._store = store
         self._transitions = store.transitions
-        self._bundle = bundle_message(bundle)
         self._pipeline = pipeline
+        self._checks = checks
+        self._outcomes = outcomes
+        self._time_limit = time_limit
         self._seats = threading.Semaphore(at_once)
         self._seating = threading.Lock()
 
-    def run(self, inspection_id: str, run: int) -> None:
-        wait = _FIRST_WAIT
-        while (record := self._store.inspections.find(inspection_id)) and _is_due(record, run):
-            if record.tries >= MOST_TRIES:
-                cause = f"the worker died on each of {record.tries} tries at this video"
-                self._fail(record, "WORKER_CRASHED", cause)
-            elif self._stopping.is_set():
-                self._transitions.hand_back(record)
-                return
-            else:
-                try:
-                    # After a crash a video runs alone, so that the one to blame takes no other with it again.
-                    with self._seated(alone=record.tries > 0):
-                        self._try(record)
-                except (UnavailableError, OverloadedError) as error:
-                    _log.warning("%s waits: %s", record.name, error)
-                    self._transitions.put_off(record, str(error))
-                    self._stopping.wait(wait)
-                    wait = min(2 * wait, _LONGEST_WAIT)
+    def run(self, inspection_id: str, run: int, is_ours: Callable[[], bool]) -> None:
+        """`is_ours` turns false once the job has been handed to another worker."""
+        if first := self._store.inspections.find(inspection_id):
+            with concerning(first.queued_by or "", inspection_id), ExitStack() as stack:
+                video = cache(lambda: stack.enter_context(local_video(self._store.files, first)))
+                setbacks = Setbacks()
+                # In this order: a successor that begins after the read makes `begin_try` fail.
+                while (record := self._due(inspection_id, run)) and is_ours():
+                    if self._stopping.is_set():
+                        self._transitions.hand_back(record)
+                        break
+                    self._advance(record, video, setbacks)
         self._store.remove_orphaned_files(inspection_id)
 
-    def _try(self, record: Record) -> None:
-        if self._stopping.is_set() or not self._transitions.begin_try(record):
+    def _due(self, inspection_id: str, run: int) -> Record | None:
+        record = self._store.inspections.find(inspection_id)
+        return record if record and record.run == run and record.state in ANALYSING else None
+
+    def _advance(self, record: Record, video: Callable[[], Path], setbacks: Setbacks) -> None:
+        if record.tries >= MOST_TRIES:
+            cause = f"the worker died on each of {record.tries} tries at this video"
+            self._outcomes.fail(record, "WORKER_CRASHED", cause)
+            return
+        if setbacks.losses >= MOST_LOSSES:
+            cause = (
+                f"a model service failed on each of {MOST_LOSSES} tries at this video: {record.waiting_for}"
+            )
+            self._outcomes.fail(record, "SERVICE_CRASHED", cause)
             return
         try:
-            if self._transitions.succeed(record, self._analyze(record)):
-                _log.info("%s succeeded", record.name)
-        except _StoppedError:
-            self._transitions.put_off(record, "")
-        except (UnavailableError, OverloadedError):
-            raise
+            for check in self._checks:
+                check()
+        except _PASSING as error:
+            self._transitions.note_wait(record, str(error))
+            self._wait(record, str(error), setbacks)
+            return
+        # After a crash a video runs alone, so that the one to blame takes no other with it again.
+        with self._seated(alone=record.tries > 0 or setbacks.losses > 0):
+            if self._stopping.is_set() or not (running := self._transitions.begin_try(record)):
+                return
+            attempt = Attempt(running, self._transitions, self.interrupting)
+            cause = self._try(attempt, video, setbacks)
+        # It does nothing if the try has ended the run, or the job is no longer ours.
+        if attempt.outlasting(partial(self._transitions.put_off, running, cause)) and cause:
+            self._wait(record, cause, setbacks)
+
+    def _try(self, attempt: Attempt, video: Callable[[], Path], setbacks: Setbacks) -> str:
+        """Returns what the run must wait for, if anything."""
+        record = attempt.record
+        _log.info("analysing %s, run %d, attempt %d", record.name, record.run, record.attempt)
+        try:
+            with self._time_limit.watching(partial(self._outcomes.fail, record, "TIMED_OUT")):
+                path, distances = video(), distance_request(stated(record))
+                try:
+                    analysis = self._pipeline.analyze(path, attempt.note_progress, distances)
+                except UnavailableError as error:
+                    if self._checks and NOT_READY not in str(error):
+                        setbacks.note_loss(attempt.seconds_read)
+                    raise
+            self._outcomes.succeed(attempt, analysis)
+        except StoppedError:
+            pass
+        except _PASSING as error:
+            return str(error)
         except Exception as error:
-            if self._store.inspections.find(record.id):  # Or its files were deleted under it.
+            if attempt.outlasting(partial(self._due, record.id, record.run)):  # Or its files were deleted.
                 failure = api_error(error)
-                self._fail(record, failure.reason, str(failure))
+                attempt.outlasting(partial(self._outcomes.fail, record, failure.reason, str(failure)))
+        return ""
 
-    def _analyze(self, record: Record) -> Result:
-        analysis = self._pipeline.analyze(self._store.files.video(record.id), self._progress(record))
-        result = stored_result(inspection_message(stated(record).source or record.id, analysis, self._bundle))
-        message = record_message(replace(record, state=State.SUCCEEDED), result)
-        with self._store.files.writing_result(record.id, record.run) as folder:
-            write_result(folder, message, analysis)
-        return result
-
-    def _progress(self, record: Record) -> Progress:
-        due = 0.0
-
-        def note(done: float, total: float) -> None:
-            nonlocal due
-            if self.interrupting.is_set():
-                raise _StoppedError
-            if time.monotonic() >= due:
-                due = time.monotonic() + _PROGRESS_SECONDS
-                if not self._transitions.note_progress(
-                    record, round(min(done / total, 1), 3) if total else 0
-                ):
-                    raise _StoppedError
-
-        return note
-
-    def _fail(self, record: Record, reason: str, cause: str) -> None:
-        if self._transitions.fail(record, reason, cause):
-            _log.warning("%s failed: %s", record.name, cause)
+    def _wait(self, record: Record, cause: str, setbacks: Setbacks) -> None:
+        _log.warning("%s waits: %s", record.name, cause)
+        self._stopping.wait(setbacks.next_wait())
 
     @contextmanager
     def _seated(self, *, alone: bool) -> Iterator[None]:
@@ -117,7 +136,3 @@ class Analyses:
             yield
         finally:
             self._seats.release(seats)
-
-
-def _is_due(record: Record, run: int) -> bool:
-    return record.run == run and record.state in ANALYSING

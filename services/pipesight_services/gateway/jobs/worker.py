@@ -1,28 +1,28 @@
 """A worker's life: take over promised jobs, keep house, and drain."""
 
-import logging
-import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
-from pipesight_services.errors import SettingsError
 from pipesight_services.gateway.jobs.analysis import Analyses
-from pipesight_services.gateway.jobs.expiry import expire_uploads
+from pipesight_services.gateway.jobs.expiry import expire_uploads, expire_videos
+from pipesight_services.gateway.jobs.heartbeat import Heartbeat
+from pipesight_services.gateway.jobs.identity import worker_name
 from pipesight_services.gateway.jobs.webhooks import Receiver
 from pipesight_services.gateway.jobs.workflows import VERSION, Workflows
-from pipesight_services.gateway.store.database import sqlite_engine
+from pipesight_services.gateway.limits import Limits
+from pipesight_services.gateway.store.engines import postgresql_engine, sqlite_engine
 from pipesight_services.gateway.store.store import Store
+from pipesight_services.runtime.repeating import repeating
 
 _OUTBOX_SECONDS = 0.1
 _OUTBOX_BATCH = 100
 _HOUSEKEEPING_SECONDS = 60.0
-_ERROR_PAUSE_SECONDS = 5.0
 _HAND_BACK_SECONDS = 5
-_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -30,16 +30,20 @@ def working(
     store: Store,
     analyses: Analyses,
     receivers: Sequence[Receiver],
+    limits: Limits,
     *,
-    worker_id: str,
-    upload_idle_hours: float,
+    worker_id: str | None,
+    lease_seconds: float,
     drain_seconds: float,
-) -> Iterator[None]:
-    """On exit, analyses in hand get `drain_seconds` to finish, and are then handed back to the queue."""
+) -> Iterator[str]:
+    """Yields its name. On exit, analyses get `drain_seconds` to finish, and then go back to the queue."""
     with ExitStack() as stack:
-        stack.enter_context(_sole_use(store, worker_id))
-        with FileLock(store.folder / "jobs.lock"):  # Two first starts must not both set the file up.
-            DBOS(config=_config(store, worker_id))
+        name = stack.enter_context(worker_name(store, worker_id))
+        heartbeat = Heartbeat(store, name, lease_seconds)
+        stack.enter_context(heartbeat.beating())
+        # Two first starts must not both set the file up. On PostgreSQL, DBOS takes a lock of its own.
+        with FileLock(store.folder / "jobs.lock"):
+            DBOS(config=_config(store, name))
             workflows = Workflows(store, analyses, receivers)
             DBOS.launch()
         stack.callback(_drain, analyses, drain_seconds)
@@ -52,40 +56,35 @@ def working(
                 store.transitions.forget_jobs(jobs)
 
         def keep_house() -> None:
-            expire_uploads(store, upload_idle_hours)
+            expire_uploads(store, limits.upload_idle_hours)
+            if limits.retention_days:
+                expire_videos(store, limits.retention_days)
+            store.leases.forget_lapsed()
             workflows.forget_history()
 
-        stack.enter_context(_repeating(empty_outbox, _OUTBOX_SECONDS))
-        stack.enter_context(_repeating(keep_house, min(_HOUSEKEEPING_SECONDS, upload_idle_hours * 3600)))
-        yield
+        shortest_hours = min(limits.upload_idle_hours, 24 * (limits.retention_days or 1))
+        stack.enter_context(repeating(empty_outbox, _OUTBOX_SECONDS))
+        stack.enter_context(repeating(heartbeat.hand_over, heartbeat.period))
+        stack.enter_context(repeating(keep_house, min(_HOUSEKEEPING_SECONDS, shortest_hours * 3600)))
+        yield name
 
 
-def _config(store: Store, worker_id: str) -> DBOSConfig:
-    engine = sqlite_engine(store.folder / "jobs.sqlite")
+def _config(store: Store, name: str) -> DBOSConfig:
+    place = store.database.location
+    engine = (
+        sqlite_engine(store.folder / "jobs.sqlite") if isinstance(place, Path) else postgresql_engine(place)
+    )
     return {
         "name": "pipesight",
         "application_version": VERSION,
-        "executor_id": worker_id,
-        "system_database_url": str(engine.url),
+        "executor_id": name,
+        # It only picks the dialect, and may be logged.
+        "system_database_url": str(engine.url) if isinstance(place, Path) else "postgresql://see@the/engine",
         "system_database_engine": engine,
+        "use_listen_notify": False,  # Nothing here sends messages between workflows.
         "serializer": DBOSPortableJSONSerializer(),  # Its default is pickle.
         "log_level": "WARNING",
     }
-
-
-@contextmanager
-def _sole_use(store: Store, worker_id: str) -> Iterator[None]:
-    """A worker resumes whatever its id had in hand, so two with one id would both run those jobs."""
-    if not re.fullmatch(r"[\w.-]{1,100}", worker_id):
-        raise SettingsError("--worker-id must be up to 100 letters, digits, '.', '-' and '_'")
-    try:
-        held = FileLock(store.folder / f"worker-{worker_id}.lock", thread_local=False).acquire(blocking=False)
-    except Timeout as error:
-        raise SettingsError(
-            f"worker {worker_id!r} already runs on {store.folder}: give this one another --worker-id"
-        ) from error
-    with held:
-        yield
 
 
 def _drain(analyses: Analyses, seconds: float) -> None:
@@ -93,26 +92,3 @@ def _drain(analyses: Analyses, seconds: float) -> None:
     deadline.start()
     DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=int(seconds) + _HAND_BACK_SECONDS)
     deadline.cancel()
-
-
-@contextmanager
-def _repeating(task: Callable[[], None], seconds: float) -> Iterator[None]:
-    stopped = threading.Event()
-
-    def repeat() -> None:
-        pause = 0.0
-        while not stopped.wait(pause):
-            try:
-                task()
-                pause = seconds
-            except Exception:
-                _log.exception("%s failed, and will be tried again", task.__name__)
-                pause = _ERROR_PAUSE_SECONDS
-
-    thread = threading.Thread(target=repeat, name=task.__name__)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopped.set()
-        thread.join()

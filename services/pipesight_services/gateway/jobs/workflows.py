@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta, timezone
+from functools import partial
 from typing import Any
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
@@ -16,8 +17,8 @@ from pipesight_services.gateway.store.store import Store
 VERSION = "1"
 """DBOS resumes only workflows of its own version. Raising this strands those that are queued."""
 
-_ANALYSES, _WEBHOOKS = "analyses", "webhooks"
-_WEBHOOKS_AT_ONCE = 8
+_ANALYSES, _WEBHOOKS, _REMOVALS = "analyses", "webhooks", "removals"
+_CHORES_AT_ONCE = 8
 _POLL_SECONDS = 0.1
 _HISTORY = timedelta(days=7)
 _log = logging.getLogger(__name__)
@@ -27,14 +28,21 @@ class Workflows:
     """Make one before DBOS is launched, and call `open_queues` after."""
 
     def __init__(self, store: Store, analyses: Analyses, receivers: Sequence[Receiver]) -> None:
-        self._store = store
         self._analyses = analyses
         self._receivers = {receiver.key: receiver for receiver in receivers}
 
-        # The step raises only if the database is down or full, which it must outlast.
-        @DBOS.step(name="run", retries_allowed=True, max_attempts=100_000, interval_seconds=5, backoff_rate=1)
+        # These steps raise only if the database or the bucket is down or full, which they must outlast.
+        lasting = partial(
+            DBOS.step, retries_allowed=True, max_attempts=100_000, interval_seconds=5, backoff_rate=1
+        )
+
+        @lasting(name="run")
         def run(inspection_id: str, number: int) -> None:
-            analyses.run(inspection_id, number)
+            analyses.run(inspection_id, number, _is_ours)
+
+        @lasting(name="remove")
+        def remove(inspection_id: str) -> None:
+            store.remove_orphaned_files(inspection_id)
 
         @DBOS.step(name="send")
         def send(key: str, job: dict[str, Any]) -> bool:
@@ -55,16 +63,22 @@ class Workflows:
             else:
                 _log.error("gave up on the webhook for %s", name_of(job["inspection_id"]))
 
-        self._analyze, self._notify = analyze, notify
+        @DBOS.workflow(name="remove_files", max_recovery_attempts=None)
+        def remove_files(inspection_id: str) -> None:
+            remove(inspection_id)
+
+        self._analyze, self._notify, self._remove_files = analyze, notify, remove_files
 
     def open_queues(self) -> None:
-        for name, at_once in ((_ANALYSES, self._analyses.at_once), (_WEBHOOKS, _WEBHOOKS_AT_ONCE)):
+        for name, at_once in ((_ANALYSES, self._analyses.at_once), (_WEBHOOKS, _CHORES_AT_ONCE)):
             DBOS.register_queue(name, worker_concurrency=at_once, polling_interval_sec=_POLL_SECONDS)
+        DBOS.register_queue(_REMOVALS, worker_concurrency=_CHORES_AT_ONCE, polling_interval_sec=1)
 
     def start(self, job: Job) -> None:
         """A workflow's id comes from its job's, so DBOS ignores a job that it is given twice."""
         if job.kind == JobKind.REMOVE_FILES:
-            self._store.remove_orphaned_files(job.inspection_id)
+            with SetWorkflowID(job.id):
+                DBOS.enqueue_workflow(_REMOVALS, self._remove_files, job.inspection_id)
         elif job.kind == JobKind.NOTIFY:
             for key, receiver in self._receivers.items():
                 if receiver.project == job.project:
@@ -84,3 +98,8 @@ class Workflows:
         delay = RETRY_SECONDS[attempt - 1] if attempt else None
         with SetWorkflowID(f"{job['id']}-{key}-{attempt}"), SetEnqueueOptions(delay_seconds=delay):
             DBOS.enqueue_workflow(_WEBHOOKS, self._notify, key, job, attempt)
+
+
+def _is_ours() -> bool:
+    job = DBOS.get_workflow_status(str(DBOS.workflow_id))
+    return job is not None and job.status == "PENDING" and job.executor_id == DBOS.executor_id

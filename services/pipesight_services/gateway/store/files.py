@@ -1,96 +1,84 @@
-"""Videos and result folders on disk. No caller's text is ever part of a path."""
+"""An inspection's stored files, in a folder or in a bucket."""
 
-import fcntl
-import hashlib
-import os
-import shutil
+from __future__ import annotations
+
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pipesight_services.errors import DiskFullError, HashError, NotFoundError, OffsetError
+import sqlalchemy as sa
 
-_PIECE_BYTES = 256 << 10
+from pipesight_services.errors import NotFoundError, RequestError, StateError
+from pipesight_services.gateway.messages import stated
+from pipesight_services.gateway.store.database import Database
+from pipesight_services.gateway.store.records import Record
+from pipesight_services.gateway.store.storage import Blob, Storage, Uploads, video_key
+from pipesight_services.gateway.store.tables import results
+
+if TYPE_CHECKING:
+    from pipesight_services.gateway.store.in_bucket import Bucket
 
 
 class Files:
-    def __init__(self, root: Path, reserve_bytes: int) -> None:
-        """Uploads leave `reserve_bytes` free, so that queued work can finish and deleting still works."""
-        root.mkdir(mode=0o700, exist_ok=True)
-        self._root = root
-        self._reserve_bytes = reserve_bytes
+    """It removes only what lies under an inspection's own key, and so never a video that a user named."""
 
-    def video(self, inspection_id: str) -> Path:
-        return self._root / inspection_id / "video"
+    def __init__(self, database: Database, storage: Storage, uploads: Uploads, bucket: Bucket | None) -> None:
+        self.uploads = uploads
+        self.require_room = storage.require_room
+        self._database = database
+        self._storage = storage
+        self._bucket = bucket
+
+    def video(self, record: Record) -> Blob:
+        if record.video_remove_time:
+            raise StateError(f"{record.name} has no video: the server's retention setting removed it")
+        if uri := stated(record).upload.uri:
+            return self.users_video(record.project, uri)
+        return self._storage.blob(video_key(record.id))
+
+    def users_video(self, project: str, uri: str) -> Blob:
+        if not self._bucket:
+            raise RequestError("inspection.upload.uri needs a server with a bucket: upload the video instead")
+        return self._bucket.users_object(project, uri)
+
+    def video_copy(self, inspection_id: str, name: str) -> Blob:
+        """Made from the video, and removed with it."""
+        return self._storage.blob(f"{inspection_id}/copies/{name}")
+
+    def kept(self, inspection_id: str, name: str) -> Blob:
+        """Stays until the inspection is deleted."""
+        return self._storage.blob(f"{inspection_id}/kept/{name}")
 
     def received_bytes(self, inspection_id: str) -> int:
-        try:
-            return self.video(inspection_id).stat().st_size
-        except FileNotFoundError:
-            return 0
+        return self.uploads.received(inspection_id)[0]
 
-    def last_upload_time(self, inspection_id: str) -> float:
-        try:
-            return self.video(inspection_id).stat().st_mtime
-        except FileNotFoundError:
-            return 0.0
-
-    def require_room(self, size: int) -> None:
-        if shutil.disk_usage(self._root).free - size < self._reserve_bytes:
-            raise DiskFullError(f"the server's disk is full: it has no room for {size:,} more bytes")
-
-    def append(self, inspection_id: str, offset: int, data: bytes, size: int, sha256: str) -> bool:
-        """Returns whether the video is now whole. The bytes are on disk by then."""
-        video = self.video(inspection_id)
-        video.parent.mkdir(exist_ok=True)
-        with video.open("a+b") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)  # A retried chunk may race the original.
-            if offset != (received := file.seek(0, os.SEEK_END)):
-                raise OffsetError(f"the upload continues at offset {received}, not {offset}")
-            if data:
-                self.require_room(len(data))
-                file.write(data)
-                file.flush()
-            os.fsync(file.fileno())
-            if offset == 0:
-                _sync(video.parent, self._root)
-            if offset + len(data) < size:
-                return False
-            file.seek(0)
-            if (actual := hashlib.file_digest(file, "sha256").hexdigest()) != sha256:
-                file.truncate(0)
-                raise HashError(
-                    f"the upload's SHA-256 is {actual}, not {sha256}: send it again from offset 0"
-                )
-            return True
-
-    @contextmanager
-    def writing_result(self, inspection_id: str, run: int) -> Iterator[Path]:
-        """Gives the run's folder. What was written into it is on disk on exit."""
-        folder = self._result(inspection_id, run)
-        yield folder
-        _sync(*folder.rglob("*"), folder, folder.parent)
+    def writing_result(self, record: Record) -> AbstractContextManager[Path]:
+        """Each attempt has its own folder, so a worker that was given up for dead overwrites nothing."""
+        return self._storage.writing_folder(_result_key(record.id, record.run, record.attempt))
 
     def read_result(self, inspection_id: str, run: int, path: str) -> Iterator[bytes]:
+        key = _result_key(inspection_id, run, self.winning_attempt(inspection_id, run) or 0)
         try:
-            with (self._result(inspection_id, run) / path).open("rb") as file:
-                while piece := file.read(_PIECE_BYTES):
-                    yield piece
-        except FileNotFoundError as error:
+            yield from self._storage.blob(f"{key}/{path}").read()
+        except NotFoundError as error:
             raise NotFoundError(f"the result has no file {path}") from error
 
+    def winning_attempt(self, inspection_id: str, run: int) -> int | None:
+        named = (results.c.inspection_id == inspection_id, results.c.run == run)
+        with self._database.reading() as connection:
+            return connection.scalar(sa.select(results.c.attempt).where(*named))
+
+    def remove_result(self, record: Record) -> None:
+        self._storage.remove_folder(_result_key(record.id, record.run, record.attempt))
+
+    def remove_video(self, inspection_id: str) -> None:
+        self._storage.blob(video_key(inspection_id)).remove()
+        self._storage.remove_folder(f"{inspection_id}/copies")
+
     def remove(self, inspection_id: str) -> None:
-        # Whoever is still writing there finds the inspection gone, and removes the rest.
-        shutil.rmtree(self._root / inspection_id, ignore_errors=True)
-
-    def _result(self, inspection_id: str, run: int) -> Path:
-        return self._root / inspection_id / f"run-{run}"
+        self._storage.remove_folder(inspection_id)
 
 
-def _sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def _result_key(inspection_id: str, run: int, attempt: int) -> str:
+    return f"{inspection_id}/run-{run}" + (f"-try-{attempt}" if attempt > 1 else "")
