@@ -1,0 +1,1 @@
+"""Pipesight on Kubernetes, as the manifests in deploy/ lay it out."""
