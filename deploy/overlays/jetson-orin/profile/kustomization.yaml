@@ -1,0 +1,6 @@
+# A component, because a patch in the overlay would come after ../../../release has set the images.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: {kind: DaemonSet}
+    path: agent.yaml
