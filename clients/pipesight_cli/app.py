@@ -11,6 +11,7 @@ from pipesight_cli import (
     bundle,
     cluster,
     detect,
+    edge,
     evaluate,
     inspections,
     serve,
@@ -27,6 +28,7 @@ app.command()(detect.detect)
 app.add_typer(serve.app, name="serve")
 app.add_typer(tokens.app, name="token")
 app.add_typer(inspections.app, name="inspections")
+app.add_typer(edge.app, name="edge")
 app.command()(simulate.simulate)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
