@@ -4,15 +4,16 @@ from pathlib import Path
 
 from pipesight.names import shown
 from pipesight.v1.detection_pb2 import StillResult
-from pipesight.v1.inspection_pb2 import Coverage, Inspection
+from pipesight.v1.inspection_pb2 import Coverage, Inspection, Pipe
 
 RESULT_FORMAT_VERSION = 1
 
 
-def failed_inspection(source: Path, cause: str) -> Inspection:
+def failed_inspection(source: Path, cause: str, pipe: Pipe | None = None) -> Inspection:
     return Inspection(
         format_version=RESULT_FORMAT_VERSION,
         source=shown(source),
+        pipe=pipe,
         coverage=Coverage(seen_fraction=0),
         error=shown(cause),
     )

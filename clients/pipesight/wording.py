@@ -15,6 +15,11 @@ SIZE_UNIT_NAMES = {
     SizeUnit.SIZE_UNIT_PERCENT: "%",
     SizeUnit.SIZE_UNIT_DEGREES: "degrees",
 }
+_GAP_REASONS = {
+    GapReason.GAP_REASON_TOO_FAST: "passed too fast",
+    GapReason.GAP_REASON_FROZEN: "frozen picture",
+    GapReason.GAP_REASON_NOT_PIPE: "a title card or the street",
+}
 
 
 def seconds(time: Duration) -> float:
@@ -66,16 +71,27 @@ def counted(count: int, noun: str) -> str:
 
 
 def gap_reason(gap: Gap) -> str:
+    if gap.reason in _GAP_REASONS:
+        return _GAP_REASONS[gap.reason]
     return GapReason.Name(gap.reason).removeprefix("GAP_REASON_").replace("_", " ").lower()
 
 
-def verdict(inspection: Inspection) -> str:
-    """One sentence. It never calls a pipe clean, and never rounds up what was seen."""
-    seen, count = inspection.coverage.seen_fraction, len(inspection.findings)
-    if not seen:
+def share(fraction: float) -> str:
+    """Of a part that is not the whole. It never rounds up."""
+    return f"{min(math.floor(fraction * 100), 99)}%" if fraction >= 0.01 else "less than 1%"
+
+
+def verdict(inspection: Inspection, found: str = "") -> str:
+    """What was found, and in how much. It never calls a pipe clean."""
+    coverage = inspection.coverage
+    if not coverage.seen_fraction:
         return "Nothing could be seen: this pipe has not been inspected."
-    found = counted(count, "finding")
-    if not inspection.coverage.gaps:
+    found = found or counted(len(inspection.findings), "finding")
+    parts = []
+    if coverage.gaps:
+        parts.append(f"the {share(coverage.seen_fraction)} of the video")
+    if coverage.pipe.gaps:
+        parts.append(f"the {share(coverage.pipe.seen_fraction)} of the length travelled")
+    if not parts:
         return f"{found}. The whole video was seen."
-    share = f"{min(math.floor(seen * 100), 99)}%" if seen >= 0.01 else "less than 1%"
-    return f"{found} in the {share} of the video that could be seen. Nothing is known about the rest."
+    return f"{found} in {' and '.join(parts)} that could be seen. Nothing is known about the rest."

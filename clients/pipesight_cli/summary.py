@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipesight_cli.terminal import plain, print_table
+from pipesight_services.survey.formats import FILES
 
 if TYPE_CHECKING:
     from pipesight.v1.inspection_pb2 import Inspection
@@ -31,25 +32,30 @@ def print_summary(inspection: Inspection) -> None:
 
 def _print_result(inspection: Inspection) -> None:
     from pipesight.folder import REPORT_NAME
-    from pipesight.wording import clock, gap_reason, seconds, verdict
+    from pipesight.wording import clock, hours, place, seconds
+    from pipesight_services.survey.notes import standing, verdict
+    from pipesight_services.survey.observations import is_pending, kept
+    from pipesight_services.survey.unseen import unseen_stretches
 
     footage = ", simulated footage" if inspection.video.simulated else ""
     print(f"{plain(inspection.source)} ({clock(inspection.video.duration)}{footage})")
-    print(f"  {verdict(inspection)}")
-    rows = [
-        (one.start, one.end, [str(number), one.label, f"{one.confidence:.2f}", str(len(one.detections))])
-        for number, one in enumerate(inspection.findings, start=1)
-    ]
-    rows += [
-        (gap.start, gap.end, ["-", f"not seen: {gap_reason(gap)}", "", ""])
-        for gap in inspection.coverage.gaps
-    ]
+    print(plain(f"  {verdict(inspection)} {standing(inspection)}"))
+    rows = []
+    for one in kept(inspection.observations):
+        confidence = f"{inspection.findings[one.finding].confidence:.2f}" if one.HasField("finding") else ""
+        cells = [one.id, f"{clock(one.start)} to {clock(one.end)}", place(one), hours(one.clock), one.label]
+        rows.append((seconds(one.start), [*cells, confidence if is_pending(one) else "confirmed"]))
+    for stretch in unseen_stretches(inspection):
+        cells = ["-", stretch.when, place(stretch.gap), "", f"not seen: {stretch.why}", ""]
+        rows.append((seconds(stretch.gap.start if stretch.when else inspection.video.duration), cells))
     if rows:
-        rows.sort(key=lambda row: seconds(row[0]))
-        table = [[cells[0], clock(start), clock(end), *cells[1:]] for start, end, cells in rows]
-        print_table(["#", "From", "To", "What", "Confidence", "Boxes"], table)
+        rows.sort(key=lambda row: row[0])
+        print_table(["#", "Video", "Distance", "Clock", "What", "Confidence"], [cells for _, cells in rows])
     bundle = inspection.bundle
     blind = f" does not look for {', '.join(bundle.not_looked_for)}" if bundle.not_looked_for else ""
     print(plain(f"  Bundle {bundle.name} ({bundle.id}){blind}."))
     if inspection.folder:
         print(plain(f"  Report: {Path(inspection.folder, REPORT_NAME)}"))
+        exports = [files[0] for files in FILES.values() if Path(inspection.folder, files[0]).exists()]
+        if beside := [name for name in exports if name != REPORT_NAME]:
+            print(f"  Beside it, with notes on what is missing: {', '.join(beside)}")

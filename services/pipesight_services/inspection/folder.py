@@ -1,21 +1,25 @@
 """Renders an analysis into its result folder."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from pipesight.folder import REPORT_NAME, write_folder
+from pipesight.folder import write_folder
 from pipesight.v1.inspection_pb2 import Inspection
-from pipesight_services.inspection.report import render_report
 from pipesight_services.inspection.result import Analysis
+from pipesight_services.survey.condition import complete
+from pipesight_services.survey.export import export
+from pipesight_services.survey.observations import draft_observations
+from pipesight_services.survey.tables import CodeTables
 
 
-def write_result(folder: Path, inspection: Inspection, analysis: Analysis) -> None:
-    key_frames = [finding.best.key_frame for finding in analysis.findings]
-    by_path = dict(zip((finding.key_frame for finding in inspection.findings), key_frames, strict=True))
-
-    def content(path: str) -> Iterable[bytes]:
-        if path == REPORT_NAME:
-            return (piece.encode() for piece in render_report(inspection, key_frames))
-        return [by_path[path]]
-
-    write_folder(folder, inspection, content)
+def write_result(
+    folder: Path, inspection: Inspection, analysis: Analysis, tables: CodeTables | None = None
+) -> None:
+    """A message that is no survey yet first gets its observations and its condition."""
+    tables = tables or CodeTables.load()
+    if not inspection.observations:
+        inspection.observations.extend(draft_observations(inspection, tables))
+        complete(inspection, tables)
+    pairs = zip(inspection.findings, analysis.findings, strict=True)
+    files = {message.key_frame: finding.best.key_frame for message, finding in pairs}
+    files |= export(inspection, "html", files.__getitem__, tables)
+    write_folder(folder, inspection, lambda path: [files[path]])

@@ -13,7 +13,7 @@ MOST_UNSEEN = 0.1
 
 def convert(distance: Distance, unit: DistanceUnit.ValueType = METERS) -> float | None:
     """None for a distance that is absent, or has no unit."""
-    if distance.unit not in _IN_METERS:
+    if distance.unit not in _IN_METERS or unit not in _IN_METERS:
         return None
     return (
         distance.value
@@ -32,32 +32,31 @@ def extent(observation: Observation) -> tuple[float, float] | None:
 
 def reach(inspection: Inspection) -> Distance | None:
     """The farthest that the camera is known to have been."""
-    distances = (reading.distance for reading in inspection.distance_track if reading.HasField("distance"))
-    return max(distances, key=lambda distance: distance.value, default=None)
+    return inspection.coverage.pipe.end_distance if inspection.coverage.HasField("pipe") else None
 
 
-def unreached(inspection: Inspection) -> tuple[float, float] | None:
-    """The end of the pipe that the camera did not get to, in metres."""
-    farthest, length = reach(inspection), inspection.pipe.length_m
-    if not farthest or (reached := convert(farthest)) is None:
-        return None
+def survey_unit(inspection: Inspection) -> DistanceUnit.ValueType:
+    """That of the camera's track, or else of the observations. Unspecified if nobody gave one."""
+    units = (one.distance.unit for one in inspection.observations)
+    return inspection.coverage.pipe.end_distance.unit or next(filter(None, units), inspection.distance_unit)
+
+
+def unreached(inspection: Inspection) -> list[tuple[float, float]]:
+    """The ends of a pipe of known length where the camera is not known to have been, in metres."""
+    travelled, length = inspection.coverage.pipe, inspection.pipe.length_m
+    first, last = convert(travelled.start_distance), convert(travelled.end_distance)
+    if first is None or last is None or not length > 0:
+        return []
     # Plans measure between the manholes' centres, and a counter from wall to wall.
-    return (max(reached, 0), length) if length > 0 and length - reached > max(2, 0.05 * length) else None
+    slack = max(3, 0.05 * length)
+    ends = ((0.0, min(first, length)), (max(last, 0), length))
+    return [(start, end) for start, end in ends if end - start > slack]
 
 
 def unseen_fraction(inspection: Inspection) -> float:
     """By time or by length, whichever is more."""
-    by_time = 1 - inspection.coverage.seen_fraction
-    if not (farthest := reach(inspection)):
-        return by_time
-    hidden, covered = 0.0, 0.0
-    placed = (
-        g for g in inspection.coverage.gaps if g.HasField("start_distance") and g.HasField("end_distance")
-    )
-    for start, end in sorted(sorted((g.start_distance.value, g.end_distance.value)) for g in placed):
-        hidden += max(0, end - max(start, covered))
-        covered = max(covered, end)
-    by_length = hidden / max(farthest.value, covered) if hidden else 0
-    if rest := unreached(inspection):
-        by_length = 1 - (1 - by_length) * rest[0] / rest[1]
-    return max(by_time, by_length)
+    coverage = inspection.coverage
+    by_length = coverage.pipe.seen_fraction if coverage.pipe.gaps else 1
+    if ends := unreached(inspection):
+        by_length *= max(0, 1 - sum(end - start for start, end in ends) / inspection.pipe.length_m)
+    return 1 - min(coverage.seen_fraction, by_length)

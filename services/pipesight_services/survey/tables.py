@@ -41,6 +41,13 @@ class CodeTables:
     def entry(self, code: Code) -> Entry | None:
         return self.entries.get(code.standard, {}).get((code.code, code.characterisation))
 
+    def codes(self, standard: Standard.ValueType) -> list[Code]:
+        """All that a reviewer can choose from."""
+        return [
+            Code(standard=standard, code=code, characterisation=letters, description=entry.description)
+            for (code, letters), entry in sorted(self.entries[standard].items())
+        ]
+
     def suggest(self, label: str) -> list[Code]:
         """In each standard, the most general first. None for a label that has no row."""
         return self.suggestions.get(_label_key(label), [])

@@ -1,0 +1,77 @@
+"""What `pipesight analyze` does with each video, wherever the work is done."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from pipesight.folder import folder_name, write_files
+from pipesight.names import shown
+from pipesight.receipt import finished_result, write_receipt
+from pipesight.upload import describe_file
+from pipesight.v1.inspection_pb2 import Inspection
+from pipesight.wording import UNIT_NAMES
+from pipesight_cli.terminal import plain, progress_bar, say
+from pipesight_services.survey.formats import FILES
+from pipesight_services.video.files import require_content
+
+
+class Analyzes(Protocol):
+    def settings(self, stated: Inspection) -> dict[str, str]: ...
+
+    def analyze(
+        self, video: Path, out: Path, progress: Callable[[float, float], None], stated: Inspection
+    ) -> Inspection: ...
+
+    def refresh(self, finished: Inspection, stated: Inspection, folder: Path) -> Inspection | None: ...
+
+    def export(self, inspection: Inspection, format: str, folder: Path) -> dict[str, bytes]: ...
+
+
+@dataclass(frozen=True)
+class Batch:
+    analyzer: Analyzes
+    out: Path
+    formats: Sequence[str]
+    again: bool
+
+    def run(self, video: Path, stated: Inspection, title: str) -> Inspection:
+        require_content(video)
+        folder = self.out / folder_name(video)
+        made_from = self._made_from(video, stated)
+        # An export from an earlier run must not go on telling another story than the result beside it.
+        formats = [
+            name for name, files in FILES.items() if name in self.formats or (folder / files[0]).exists()
+        ]
+        finished = None if self.again else finished_result(folder, made_from)
+        if finished and (inspection := self.analyzer.refresh(finished, stated, folder)):
+            say(f"{video}: done already, and not analysed again")
+        else:
+            inspection = self._analyze(video, stated, title)
+            if inspection.HasField("error"):
+                return inspection
+            formats = [name for name in formats if name != "html"]  # The report came with the result.
+        write_receipt(folder, inspection, made_from)
+        for name in formats:
+            write_files(folder, self.analyzer.export(inspection, name, folder))
+        inspection.folder = shown(folder)
+        return inspection
+
+    def _made_from(self, video: Path, stated: Inspection) -> dict[str, str]:
+        table = Inspection(distance_table=stated.distance_table).SerializeToString(deterministic=True)
+        return {
+            "video_sha256": describe_file(video).sha256,
+            "distance_unit": UNIT_NAMES.get(stated.distance_unit, ""),
+            "distance_table_sha256": hashlib.sha256(table).hexdigest() if table else "",
+            **self.analyzer.settings(stated),
+        }
+
+    def _analyze(self, video: Path, stated: Inspection, title: str) -> Inspection:
+        with progress_bar() as bar:
+            task = bar.add_task(plain(title), total=None)
+
+            def progress(done: float, total: float) -> None:
+                bar.update(task, completed=done, total=max(total, done) if total else None)
+
+            return self.analyzer.analyze(video, self.out, progress, stated)
