@@ -13,6 +13,7 @@ from pipesight_cli import (
     detect,
     edge,
     evaluate,
+    experiment,
     inspections,
     serve,
     simulate,
@@ -32,6 +33,7 @@ app.add_typer(edge.app, name="edge")
 app.command()(simulate.simulate)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(experiment.app, name="experiment")
 app.add_typer(bundle.app, name="bundle")
 app.add_typer(cluster.app, name="cluster")
 

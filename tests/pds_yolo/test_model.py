@@ -5,8 +5,8 @@ from torch.nn import functional
 
 from pipesight_models.export.weights import continue_from
 from pipesight_models.pds_yolo.blocks import Mlca, PcnUnit, averaging_matrix
-from pipesight_models.pds_yolo.model import Changes, PdsYolo, ServedDetector
-from pipesight_models.pds_yolo.run import export_detector
+from pipesight_models.pds_yolo.model import Changes, PdsYolo
+from pipesight_models.pds_yolo.served import ServedDetector
 from pipesight_services.inference.onnxruntime_backend import OnnxRuntimeNetwork
 
 SIX = list("abcdef")
@@ -65,7 +65,7 @@ def test_onnx_export_matches_torch_at_another_batch_size():
         corners, scores = ServedDetector(model).eval()(images)
     assert (corners[0] - corners[1]).abs().max() > 0.1
 
-    graph = export_detector(model, (128, 96))
+    graph = ServedDetector(model).export((128, 96))
     outputs = OnnxRuntimeNetwork(graph).run({"images": images.numpy()})
     np.testing.assert_allclose(outputs["corners"], corners, atol=0.03)
     np.testing.assert_allclose(outputs["scores"], scores, rtol=0.05)

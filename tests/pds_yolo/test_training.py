@@ -33,7 +33,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(stills, tmp_path):
         train(stills, tmp_path / "broken", interrupt)
     lines = []
     resumed = train(stills, tmp_path / "broken", lines.append)
-    assert [line.split(":")[0] for line in lines] == ["epoch 2/3", "epoch 3/3"]
+    assert [line.split(":")[0] for line in lines] == ["detector epoch 2/3", "detector epoch 3/3"]
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
 
     torch.manual_seed(0)

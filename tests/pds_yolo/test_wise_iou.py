@@ -3,6 +3,7 @@ import math
 import pytest
 import torch
 
+from pipesight_models.pds_yolo.loss import DetectorLoss
 from pipesight_models.pds_yolo.model import Changes, PdsYolo
 from pipesight_models.pds_yolo.wise_iou import WiseIou
 
@@ -40,6 +41,7 @@ def test_the_switch_decides_which_box_loss_trains_the_model():
     losses = []
     for wise in (True, False):
         torch.manual_seed(0)
-        losses.append(PdsYolo(["a"], Changes(wise_iou=wise))(batch)[0])
+        model = PdsYolo(["a"], Changes(wise_iou=wise))
+        losses.append(DetectorLoss(model).boxes(model(batch["img"]), batch)[0])
     assert losses[0][0] != losses[1][0]
     torch.testing.assert_close(losses[0][1:], losses[1][1:])

@@ -6,18 +6,24 @@ from pathlib import Path
 
 import torch
 
-from pipesight_models.export.assemble import write_run_bundle
-from pipesight_models.export.graph import export_graph
+from pipesight_models.evaluation.detector import score_detector
+from pipesight_models.evaluation.operating_points import box_operating_points
+from pipesight_models.export.assemble import PackedPart, write_run_bundle
 from pipesight_models.export.provenance import data_sources, run_inputs
 from pipesight_models.export.weights import continue_from, pack_weights, unpack_weights
-from pipesight_models.pds_yolo.model import PdsYolo, ServedDetector
-from pipesight_models.pds_yolo.train import DetectorRecipe, train_detector, validate
-from pipesight_models.stills.dataset import read_training_stills
+from pipesight_models.pds_yolo.model import DetectorModel, PdsYolo
+from pipesight_models.pds_yolo.served import calibrated
+from pipesight_models.pds_yolo.train import DetectorRecipe, train_detector
+from pipesight_models.pds_yolo.tuned import TunedYolo
+from pipesight_models.stills.dataset import Stills, read_training_stills
+from pipesight_models.stills.duplicates import near_duplicates
 from pipesight_services.errors import InputError
 from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inference.choices import Sensitivity
 from pipesight_services.inference.manifest import DetectorPart
 
 _STRIDE = 32
+_DUPLICATES_NAMED = 20
 
 
 def run_detector_training(
@@ -31,40 +37,61 @@ def run_detector_training(
 ) -> Bundle:
     if any(side % _STRIDE for side in recipe.size):
         raise InputError(f"the detector's width and height must be multiples of {_STRIDE}")
-    stills = read_training_stills(data)
-    torch.manual_seed(recipe.seed)
-    model = PdsYolo(stills.labels, recipe.changes)
     continued = None if from_scratch else base.detector
+    if continued and (continued.backbone, continued.changes) != (recipe.backbone, asdict(recipe.changes)):
+        kind = continued.backbone or f"pds-yolo with {continued.changes}"
+        raise InputError(f"the bundle's detector is another model ({kind}); add --from-scratch")
+    stills = read_training_stills(data)
+    _report_duplicates(stills, report)
+    model = new_detector(stills.labels, recipe, pretrained=from_scratch)
     if continued:
-        if continued.changes != asdict(recipe.changes):
-            raise InputError(
-                f"the bundle's detector has other switches ({continued.changes}); add --from-scratch"
-            )
-        continue_from(
-            model, unpack_weights(base, "detector"), model.class_layers(), continued.labels, stills.labels
-        )
+        weights = unpack_weights(base, "detector")
+        continue_from(model, weights, model.class_layers(), continued.labels, stills.labels)
     train_detector(model, stills, recipe, run, run_inputs(data, continued), report)
 
-    scores = validate(model, stills, recipe) if stills.val else None
+    part, files = pack_detector(model, stills, recipe)
+    history = {
+        "trained_on": data_sources(data, terms, continued),
+        "epochs": recipe.epochs + (continued.epochs if continued else 0),
+    }
+    return write_run_bundle(run, base, "detector", (part.model_copy(update=history), files))
+
+
+def new_detector(labels: list[str], recipe: DetectorRecipe, pretrained: bool = False) -> DetectorModel:
+    torch.manual_seed(recipe.seed)
+    if recipe.backbone:
+        return TunedYolo(labels, recipe.backbone, pretrained)
+    return PdsYolo(labels, recipe.changes)
+
+
+def pack_detector(model: DetectorModel, stills: Stills, recipe: DetectorRecipe) -> PackedPart:
+    """Calibrated and measured on the validation stills, if there are any."""
+    served = calibrated(model, stills.val, recipe.size, recipe.overlap)
+    found, truths = served.predict(stills.val, recipe.size, recipe.overlap)[0], [s.boxes for s in stills.val]
+    points = box_operating_points(found, truths) if found else {}
+    confidence = points[Sensitivity.NORMAL].confidence if points else recipe.confidence
+    scores = score_detector(found, truths, stills.labels, confidence) if found else None
     part = DetectorPart(
         labels=stills.labels,
         input_size=recipe.size,
+        backbone=recipe.backbone,
         changes=asdict(recipe.changes),
-        confidence=recipe.confidence,
+        confidence=confidence,
+        operating_points=points,
         overlap=recipe.overlap,
-        trained_on=data_sources(data, terms, continued),
-        epochs=recipe.epochs + (continued.epochs if continued else 0),
         accuracy={"map50": round(scores.map50, 4), "map50_95": round(scores.map50_95, 4)} if scores else {},
         measured_on=f"{len(stills.val)} validation stills",
     )
-    files = {
-        "detector.safetensors": pack_weights(model),
-        "detector.onnx": export_detector(model, recipe.size),
-    }
-    return write_run_bundle(run, base, "detector", (part, files))
+    return part, {"detector.safetensors": pack_weights(model), "detector.onnx": served.export(recipe.size)}
 
 
-def export_detector(model: PdsYolo, size: tuple[int, int]) -> bytes:
-    served = ServedDetector(model).eval()
-    images = torch.zeros(2, *size[::-1], 3, dtype=torch.uint8)
-    return export_graph(served, {"images": images}, ["corners", "scores"])
+def _report_duplicates(stills: Stills, report: Callable[[str], None]) -> None:
+    if not stills.val:
+        report("There are no stills in images/val, so nothing will be measured or calibrated.")
+    elif pairs := near_duplicates(stills):
+        report(
+            f"{len(pairs)} of {len(stills.val)} validation stills are near-duplicates of training stills,"
+            " so the measured accuracy will be too high. Split by pipe or video."
+        )
+        for pair in pairs[:_DUPLICATES_NAMED]:
+            report(f"  {pair.val} is like {pair.train}")

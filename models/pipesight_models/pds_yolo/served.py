@@ -1,0 +1,83 @@
+"""The detector as it is exported and measured."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pipesight_models.evaluation.calibration import fit_chances, logit
+from pipesight_models.evaluation.detector import SCORING_CONFIDENCE, right_boxes
+from pipesight_models.export.graph import export_graph
+from pipesight_models.pds_yolo.model import DetectorModel
+from pipesight_models.stills.batches import plain_batches
+from pipesight_models.stills.dataset import Still
+from pipesight_services.arrays import Floats
+from pipesight_services.detector.boxes import Boxes
+from pipesight_services.detector.decode import decode_boxes
+
+_UNCALIBRATED = (1.0, 0.0, 0.0)
+_LEAST_TO_FIT = 0.02  # Below it lie countless boxes that nobody is shown.
+
+
+def to_network_input(images: Tensor) -> Tensor:
+    """uint8 (batch, height, width, RGB) to what the first convolution takes."""
+    return images.float().permute(0, 3, 1, 2) / 255
+
+
+class ServedDetector(nn.Module):
+    """uint8 pictures in; candidate corners, as fractions, and scores out.
+
+    `calibration` weighs a box's logit and the whole picture's, and adds a bias.
+    """
+
+    def __init__(self, model: DetectorModel, calibration: Sequence[float] = _UNCALIBRATED) -> None:
+        super().__init__()
+        self.model, self.calibration = model, calibration
+        self.eval()
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        return self.look(images)[:2]
+
+    def look(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Also gives the log of the chance that each class is anywhere in the picture."""
+        decoded, raw = self.model(to_network_input(images))
+        candidates, logits = decoded.transpose(1, 2), raw["scores"].transpose(1, 2)
+        centres, sides = candidates[..., :2], candidates[..., 2:4]
+        height, width = int(images.shape[1]), int(images.shape[2])
+        corners = torch.cat([centres - sides / 2, centres + sides / 2], dim=-1)
+        present = (raw["present"].sigmoid() + 1e-3).log() if "present" in raw else logits[:, 0] * 0
+        of_box, of_picture, bias = self.calibration
+        scores = (of_box * logits + (of_picture * present + bias)[:, None]).sigmoid()
+        return corners / corners.new_tensor([width, height, width, height]), scores, present
+
+    @torch.no_grad()
+    def predict(
+        self, stills: Sequence[Still], size: tuple[int, int], overlap: float
+    ) -> tuple[list[Boxes], list[Floats]]:
+        device = next(self.parameters()).device
+        found, presence = [], []
+        for images, _ in plain_batches(stills, size, 8):
+            outputs = (part.cpu().numpy() for part in self.look(torch.from_numpy(images).to(device)))
+            for corners, scores, present in zip(*outputs, strict=True):
+                found.append(decode_boxes(corners, scores, SCORING_CONFIDENCE, overlap))
+                presence.append(present)
+        return found, presence
+
+    def export(self, size: tuple[int, int]) -> bytes:
+        images = torch.zeros(2, *size[::-1], 3, dtype=torch.uint8)
+        return export_graph(self, {"images": images}, ["corners", "scores"])
+
+
+def calibrated(
+    model: DetectorModel, stills: Sequence[Still], size: tuple[int, int], overlap: float
+) -> ServedDetector:
+    """A score becomes the chance that the box is of its class and overlaps a true one by half."""
+    inputs, hits = [np.zeros((0, 2))], [np.zeros(0, dtype=bool)]
+    for still, found, present in zip(
+        stills, *ServedDetector(model).predict(stills, size, overlap), strict=True
+    ):
+        likely = found[found.confidences >= _LEAST_TO_FIT]
+        inputs.append(np.column_stack([logit(likely.confidences), present[likely.classes]]))
+        hits.append(right_boxes(likely, still.boxes))
+    return ServedDetector(model, fit_chances(np.concatenate(inputs), np.concatenate(hits)).tolist())
