@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ import grpc
 
 from pipesight.channel import MAX_STILL_BYTES, bearer, open_channel
 from pipesight.errors import ApiError, InspectionError
+from pipesight.exported import joined_files
 from pipesight.folder import write_folder
 from pipesight.journal import upload_request_id
 from pipesight.names import shown
@@ -21,10 +22,12 @@ from pipesight.retry import Retrier
 from pipesight.upload import Uploader, describe_file
 from pipesight.v1 import inspection_pb2 as messages
 from pipesight.v1 import inspection_service_pb2 as api
-from pipesight.v1.detection_pb2 import StillResult
-from pipesight.v1.inspection_pb2 import Inspection, InspectionState, Pipe
+from pipesight.v1.detection_pb2 import Bundle, StillResult
+from pipesight.v1.inspection_pb2 import DistanceReading, Inspection, InspectionState, Pipe, Upload
 from pipesight.v1.inspection_service_pb2_grpc import InspectionServiceStub
 from pipesight.v1.place_pb2 import DistanceUnit
+from pipesight.v1.review_edit_pb2 import Edit, TrailEntry
+from pipesight.v1.review_pb2 import ReviewState
 
 OnChange = Callable[[Inspection], object]
 _T = TypeVar("_T")
@@ -67,14 +70,16 @@ class Client:
         pipe: Pipe | None = None,
         distance_unit: DistanceUnit.ValueType | None = None,
         reference: str | None = None,
+        distance_table: Iterable[DistanceReading] = (),
         request_id: str | None = None,
         on_change: OnChange = lambda _: None,
     ) -> Inspection:
         """Uploads and waits. Raises InspectionError unless the inspection succeeds."""
         details: dict[str, Any] = {"pipe": pipe, "distance_unit": distance_unit, "reference": reference}
-        return self.wait(
-            self.submit(video, **details, request_id=request_id, on_change=on_change).name, on_change
+        submitted = self.submit(
+            video, **details, distance_table=distance_table, request_id=request_id, on_change=on_change
         )
+        return self.wait(submitted.name, on_change)
 
     def submit(
         self,
@@ -83,17 +88,28 @@ class Client:
         pipe: Pipe | None = None,
         distance_unit: DistanceUnit.ValueType | None = None,
         reference: str | None = None,
+        distance_table: Iterable[DistanceReading] = (),
         request_id: str | None = None,
         on_change: OnChange = lambda _: None,
     ) -> Inspection:
-        """Returns once the server has the whole video. It resumes an upload that an earlier process left."""
+        """Returns once the server has the whole video. It resumes an upload that an earlier process left.
+
+        A string that starts with s3:// names a video that is already in the server's bucket.
+        """
+        in_bucket = isinstance(video, str) and video.startswith("s3://")
         stated = Inspection(
             source=shown(video),
             pipe=pipe,
             distance_unit=distance_unit,
             reference=reference,
-            upload=describe_file(Path(video)),
+            distance_table=distance_table,
+            upload=Upload(uri=str(video)) if in_bucket else describe_file(Path(video)),
         )
+        if in_bucket:
+            request = api.CreateInspectionRequest(
+                inspection=stated, request_id=request_id or uuid.uuid4().hex
+            )
+            return self._call(self._stub.CreateInspection, request)
         if request_id:
             return self._upload(Path(video), stated, request_id, on_change)
         while True:  # The id of an expired or cancelled upload is forgotten, and a new one is noted.
@@ -132,17 +148,43 @@ class Client:
         pipe_id: str = "",
         manhole: str = "",
         reference: str = "",
+        search: str = "",
+        review_states: Iterable[ReviewState.ValueType] = (),
+        worst_first: bool = False,
     ) -> Iterator[Inspection]:
-        """Every page, newest first, without findings."""
+        """Every page, newest or worst first, without findings."""
         request = api.ListInspectionsRequest(
-            state=state, pipe_id=pipe_id, manhole=manhole, reference=reference
+            state=state,
+            pipe_id=pipe_id,
+            manhole=manhole,
+            reference=reference,
+            search=search,
+            review_states=review_states,
+            order=api.LIST_ORDER_WORST_FIRST if worst_first else None,
         )
-        while True:
-            page = self._call(self._stub.ListInspections, request)
+        for page in self._pages(self._stub.ListInspections, request):
             yield from page.inspections
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+
+    def review(self, name: str, etag: str, edit: Edit, reviewer: str = "") -> api.ReviewInspectionResponse:
+        """Makes one edit, if `etag` is still the review's. The answer has the etag for the next."""
+        request = api.ReviewInspectionRequest(
+            name=name, etag=etag, edit=edit, reviewer=reviewer, request_id=uuid.uuid4().hex
+        )
+        return self._call(self._stub.ReviewInspection, request, _CHUNK_SECONDS)
+
+    def trail(self, name: str) -> Iterator[TrailEntry]:
+        for page in self._pages(self._stub.ListTrail, api.ListTrailRequest(name=name)):
+            yield from page.entries
+
+    def export(self, name: str, format: str, run: int = 0) -> dict[str, bytes]:
+        """The survey as reviewed so far: each file's content by its path, for `folder.write_files`."""
+        request = api.ExportInspectionRequest(name=name, format=format, run=run)
+        return self._retrier.run(
+            lambda: joined_files(self._stub.ExportInspection(request, metadata=self._metadata))
+        )
+
+    def bundle(self) -> Bundle:
+        return self._call(self._stub.GetBundle, api.GetBundleRequest())
 
     def cancel(self, name: str) -> Inspection:
         return self._call(self._stub.CancelInspection, api.CancelInspectionRequest(name=name))
@@ -159,6 +201,18 @@ class Client:
         request = api.ReadFileRequest(name=name, path=path, run=run)
         read = partial(self._stub.ReadFile, request, metadata=self._metadata)
         return self._retrier.run(lambda: b"".join(piece.data for piece in read()))
+
+    def download_video(self, name: str, file: Path) -> None:
+        """As it was uploaded. After a broken link it goes on from where it was."""
+        unfinished = file.with_name(f".{file.name}.partial")
+        with unfinished.open("wb") as content:
+
+            def read() -> None:
+                request = api.ReadFileRequest(name=name, path="video", offset=content.tell())
+                content.writelines(one.data for one in self._stub.ReadFile(request, metadata=self._metadata))
+
+            self._retrier.run(read, progress=content.tell)
+        unfinished.replace(file)
 
     def download(self, inspection: Inspection, folder: Path | str) -> None:
         """Writes the result's folder, as `pipesight analyze` does."""
@@ -186,6 +240,12 @@ class Client:
         if inspection.state in _GIVEN_UP:
             raise InspectionError(inspection)
         return inspection
+
+    def _pages(self, method: Callable[..., Any], request: Any) -> Iterator[Any]:
+        yield (page := self._call(method, request))
+        while page.next_page_token:
+            request.page_token = page.next_page_token
+            yield (page := self._call(method, request))
 
     def _call(self, method: Callable[..., _T], request: object, seconds: float = _CALL_SECONDS) -> _T:
         return self._retrier.run(lambda: method(request, timeout=seconds, metadata=self._metadata))

@@ -104,18 +104,22 @@ class GetInspectionRequest(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
+    WITHOUT_SUGGESTED_CODES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     run: _builtins.int
     """An earlier run that succeeded, or 0 for the latest."""
+    without_suggested_codes: _builtins.bool
+    """They are most of a large answer, and ListCodes gives them once for each label."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         run: _builtins.int = ...,
+        without_suggested_codes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "run", b"run", "without_suggested_codes", b"without_suggested_codes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -366,6 +370,21 @@ class DetectStillRequest(_message.Message):
 Global___DetectStillRequest: _TypeAlias = DetectStillRequest  # noqa: Y015
 
 @_typing.final
+class GetBundleRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetBundleRequest: _TypeAlias = GetBundleRequest  # noqa: Y015
+
+@_typing.final
 class ReviewInspectionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -507,20 +526,50 @@ class ListCodesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CODES_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def codes(self) -> _containers.RepeatedCompositeFieldContainer[_survey_pb2.Code]: ...
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___LabelCodes]: ...
+    def __init__(
+        self,
+        *,
+        codes: _abc.Iterable[_survey_pb2.Code] | None = ...,
+        labels: _abc.Iterable[Global___LabelCodes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["codes", b"codes", "labels", b"labels"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCodesResponse: _TypeAlias = ListCodesResponse  # noqa: Y015
+
+@_typing.final
+class LabelCodes(_message.Message):
+    """The codes that are suggested for a label."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_FIELD_NUMBER: _builtins.int
+    CODES_FIELD_NUMBER: _builtins.int
+    label: _builtins.str
+    """In small letters, with a space for each "_" or "-"."""
     @_builtins.property
     def codes(self) -> _containers.RepeatedCompositeFieldContainer[_survey_pb2.Code]: ...
     def __init__(
         self,
         *,
+        label: _builtins.str = ...,
         codes: _abc.Iterable[_survey_pb2.Code] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["codes", b"codes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["codes", b"codes", "label", b"label"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ListCodesResponse: _TypeAlias = ListCodesResponse  # noqa: Y015
+Global___LabelCodes: _TypeAlias = LabelCodes  # noqa: Y015
 
 @_typing.final
 class ExportInspectionRequest(_message.Message):
@@ -605,7 +654,7 @@ class PlayableCopy(_message.Message):
     ready: _builtins.bool
     """Whether ReadFile now gives "video.mp4"."""
     fraction: _builtins.float
-    """From 0 to 1. Absent while it waits its turn."""
+    """From 0 to 1. Absent while it waits its turn, or another gateway makes it."""
     error: _builtins.str
     """Why there is no copy. A later call tries again."""
     def __init__(

@@ -89,6 +89,11 @@ class InspectionServiceStub:
                 request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.DetectStillRequest.SerializeToString,
                 response_deserializer=pipesight_dot_v1_dot_detection__pb2.StillResult.FromString,
                 _registered_method=True)
+        self.GetBundle = channel.unary_unary(
+                '/pipesight.v1.InspectionService/GetBundle',
+                request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.GetBundleRequest.SerializeToString,
+                response_deserializer=pipesight_dot_v1_dot_detection__pb2.Bundle.FromString,
+                _registered_method=True)
         self.ReviewInspection = channel.unary_unary(
                 '/pipesight.v1.InspectionService/ReviewInspection',
                 request_serializer=pipesight_dot_v1_dot_inspection__service__pb2.ReviewInspectionRequest.SerializeToString,
@@ -191,8 +196,15 @@ class InspectionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetBundle(self, request, context):
+        """The models that this server has. Scope: read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReviewInspection(self, request, context):
-        """Makes one edit to the review of an inspection that has succeeded. Scope: write.
+        """Makes one edit to the review of an inspection that has succeeded. Scopes: read and write.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -278,6 +290,11 @@ def add_InspectionServiceServicer_to_server(servicer, server):
                     servicer.DetectStill,
                     request_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.DetectStillRequest.FromString,
                     response_serializer=pipesight_dot_v1_dot_detection__pb2.StillResult.SerializeToString,
+            ),
+            'GetBundle': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetBundle,
+                    request_deserializer=pipesight_dot_v1_dot_inspection__service__pb2.GetBundleRequest.FromString,
+                    response_serializer=pipesight_dot_v1_dot_detection__pb2.Bundle.SerializeToString,
             ),
             'ReviewInspection': grpc.unary_unary_rpc_method_handler(
                     servicer.ReviewInspection,
@@ -577,6 +594,33 @@ class InspectionService:
             '/pipesight.v1.InspectionService/DetectStill',
             pipesight_dot_v1_dot_inspection__service__pb2.DetectStillRequest.SerializeToString,
             pipesight_dot_v1_dot_detection__pb2.StillResult.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetBundle(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/pipesight.v1.InspectionService/GetBundle',
+            pipesight_dot_v1_dot_inspection__service__pb2.GetBundleRequest.SerializeToString,
+            pipesight_dot_v1_dot_detection__pb2.Bundle.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,8 +41,10 @@ class InspectionServiceStub:
     """One file of a result, in pieces. Scope: read."""
     DetectStill: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.DetectStillRequest, _detection_pb2.StillResult]
     """Looks at one picture, and stores nothing. Scope: write."""
+    GetBundle: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.GetBundleRequest, _detection_pb2.Bundle]
+    """The models that this server has. Scope: read."""
     ReviewInspection: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.ReviewInspectionRequest, _inspection_service_pb2.ReviewInspectionResponse]
-    """Makes one edit to the review of an inspection that has succeeded. Scope: write."""
+    """Makes one edit to the review of an inspection that has succeeded. Scopes: read and write."""
     ListTrail: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.ListTrailRequest, _inspection_service_pb2.ListTrailResponse]
     """Who made which edit and when, oldest first. Scope: read."""
     ListCodes: _grpc.UnaryUnaryMultiCallable[_inspection_service_pb2.ListCodesRequest, _inspection_service_pb2.ListCodesResponse]
@@ -138,12 +140,20 @@ class InspectionServiceServicer(metaclass=_abc_1.ABCMeta):
         """Looks at one picture, and stores nothing. Scope: write."""
 
     @_abc_1.abstractmethod
+    def GetBundle(
+        self,
+        request: _inspection_service_pb2.GetBundleRequest,
+        context: _grpc.ServicerContext,
+    ) -> _detection_pb2.Bundle:
+        """The models that this server has. Scope: read."""
+
+    @_abc_1.abstractmethod
     def ReviewInspection(
         self,
         request: _inspection_service_pb2.ReviewInspectionRequest,
         context: _grpc.ServicerContext,
     ) -> _inspection_service_pb2.ReviewInspectionResponse:
-        """Makes one edit to the review of an inspection that has succeeded. Scope: write."""
+        """Makes one edit to the review of an inspection that has succeeded. Scopes: read and write."""
 
     @_abc_1.abstractmethod
     def ListTrail(

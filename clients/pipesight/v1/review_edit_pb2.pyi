@@ -35,7 +35,7 @@ class Edit(_message.Message):
     SIGN_OFF_FIELD_NUMBER: _builtins.int
     REOPEN_FIELD_NUMBER: _builtins.int
     acknowledge_gap: _builtins.int
-    """States that the reviewer knows of this gap: an index into coverage.gaps."""
+    """States that the reviewer knows of this gap: one of review.gaps."""
     undo: _builtins.int
     """Takes back the trail's entry with this number, or with 0 the reviewer's latest."""
     reopen: _builtins.bool

@@ -25,17 +25,17 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19pipesight/v1/review.proto\x12\x0cpipesight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb6\x01\n\x06Review\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\'\n\x08sign_off\x18\x02 \x01(\x0b\x32\x15.pipesight.v1.SignOff\x12(\n\x05state\x18\x03 \x01(\x0e\x32\x19.pipesight.v1.ReviewState\x12\x19\n\x11observation_count\x18\x04 \x01(\x05\x12\x15\n\rdecided_count\x18\x05 \x01(\x05\x12\x19\n\x11\x61\x63knowledged_gaps\x18\x06 \x03(\x05\"Z\n\x07SignOff\x12\x10\n\x08reviewer\x18\x01 \x01(\t\x12\x13\n\x0b\x63\x65rtificate\x18\x02 \x01(\t\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*\x84\x01\n\x0bReviewState\x12\x1c\n\x18REVIEW_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18REVIEW_STATE_NOT_STARTED\x10\x01\x12\x1c\n\x18REVIEW_STATE_IN_PROGRESS\x10\x02\x12\x1b\n\x17REVIEW_STATE_SIGNED_OFF\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19pipesight/v1/review.proto\x12\x0cpipesight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc4\x01\n\x06Review\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\'\n\x08sign_off\x18\x02 \x01(\x0b\x32\x15.pipesight.v1.SignOff\x12(\n\x05state\x18\x03 \x01(\x0e\x32\x19.pipesight.v1.ReviewState\x12\x19\n\x11observation_count\x18\x04 \x01(\x05\x12\x15\n\rdecided_count\x18\x05 \x01(\x05\x12\x0c\n\x04gaps\x18\x07 \x03(\x05\x12\x19\n\x11\x61\x63knowledged_gaps\x18\x06 \x03(\x05\"Z\n\x07SignOff\x12\x10\n\x08reviewer\x18\x01 \x01(\t\x12\x13\n\x0b\x63\x65rtificate\x18\x02 \x01(\t\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*\x84\x01\n\x0bReviewState\x12\x1c\n\x18REVIEW_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18REVIEW_STATE_NOT_STARTED\x10\x01\x12\x1c\n\x18REVIEW_STATE_IN_PROGRESS\x10\x02\x12\x1b\n\x17REVIEW_STATE_SIGNED_OFF\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pipesight.v1.review_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_REVIEWSTATE']._serialized_start=354
-  _globals['_REVIEWSTATE']._serialized_end=486
+  _globals['_REVIEWSTATE']._serialized_start=368
+  _globals['_REVIEWSTATE']._serialized_end=500
   _globals['_REVIEW']._serialized_start=77
-  _globals['_REVIEW']._serialized_end=259
-  _globals['_SIGNOFF']._serialized_start=261
-  _globals['_SIGNOFF']._serialized_end=351
+  _globals['_REVIEW']._serialized_end=273
+  _globals['_SIGNOFF']._serialized_start=275
+  _globals['_SIGNOFF']._serialized_end=365
 # @@protoc_insertion_point(module_scope)

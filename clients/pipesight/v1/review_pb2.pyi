@@ -50,6 +50,7 @@ class Review(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     OBSERVATION_COUNT_FIELD_NUMBER: _builtins.int
     DECIDED_COUNT_FIELD_NUMBER: _builtins.int
+    GAPS_FIELD_NUMBER: _builtins.int
     ACKNOWLEDGED_GAPS_FIELD_NUMBER: _builtins.int
     etag: _builtins.str
     """Changes with each edit and each analysis."""
@@ -62,8 +63,14 @@ class Review(_message.Message):
         """Absent until it is signed off, and again if a later analysis brings a new finding or gap."""
 
     @_builtins.property
+    def gaps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The gaps to acknowledge, as indexes into coverage.gaps followed by coverage.pipe.gaps. One of the latter that
+        repeats one of the former is left out.
+        """
+
+    @_builtins.property
     def acknowledged_gaps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Indexes into coverage.gaps."""
+        """Those of them that have been."""
 
     def __init__(
         self,
@@ -73,11 +80,12 @@ class Review(_message.Message):
         state: Global___ReviewState.ValueType = ...,
         observation_count: _builtins.int = ...,
         decided_count: _builtins.int = ...,
+        gaps: _abc.Iterable[_builtins.int] | None = ...,
         acknowledged_gaps: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sign_off", b"sign_off"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledged_gaps", b"acknowledged_gaps", "decided_count", b"decided_count", "etag", b"etag", "observation_count", b"observation_count", "sign_off", b"sign_off", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledged_gaps", b"acknowledged_gaps", "decided_count", b"decided_count", "etag", b"etag", "gaps", b"gaps", "observation_count", b"observation_count", "sign_off", b"sign_off", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,6 +9,7 @@ from pipesight.v1.error_reason_pb2 import ErrorReason
 from pipesight.v1.inspection_pb2 import Coverage, Inspection, InspectionState, Progress
 from pipesight_services.errors import PipesightError
 from pipesight_services.gateway.store.records import ANALYSING, Record, Result, State
+from pipesight_services.gateway.store.search import search_text
 from pipesight_services.gateway.store.tables import now
 
 
@@ -25,6 +26,7 @@ def new_record(project: str, request_id: str, given: Inspection) -> Record:
         upstream_manhole=given.pipe.upstream_manhole,
         downstream_manhole=given.pipe.downstream_manhole,
         reference=given.reference,
+        search_text=search_text(given),
     )
 
 
@@ -33,11 +35,14 @@ def stated(record: Record) -> Inspection:
 
 
 def stored_result(analysed: Inspection) -> Result:
-    findings = Inspection(findings=analysed.findings, score_tracks=analysed.score_tracks)
+    findings = Inspection(
+        findings=analysed.findings, score_tracks=analysed.score_tracks, distance_track=analysed.distance_track
+    )
     summary = Inspection(finding_count=len(analysed.findings))
     summary.MergeFrom(analysed)
-    summary.ClearField("findings")
-    summary.ClearField("score_tracks")
+    # The last three are worked out on reading, from the findings and the review.
+    for field in ("findings", "score_tracks", "distance_track", "observations", "condition", "review"):
+        summary.ClearField(field)
     return Result(analysed.format_version, summary.SerializeToString(), findings.SerializeToString())
 
 

@@ -18,10 +18,10 @@ from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
 
 from pipesight.channel import MAX_MESSAGE_BYTES
 from pipesight.serialization import to_json
+from pipesight_services.gateway.api.credentials import admit_over_http
 from pipesight_services.gateway.api.methods import SERVICE, Api, Method
 from pipesight_services.gateway.api.reading import Pause
 from pipesight_services.gateway.store.tokens import Token
-from pipesight_services.runtime.interceptor import bearer_token
 from pipesight_services.runtime.statuses import api_error, status_message
 
 REASON_HEADER = "error-reason"
@@ -77,8 +77,7 @@ class _Gate:
 
 
 def _admit(api: Api, context: _Context) -> Token:
-    token = bearer_token(context.request_headers.get("authorization"))
-    return api.admit(api.methods[context.method.name].path, token)
+    return admit_over_http(api, api.methods[context.method.name].path, "POST", context.request_headers)
 
 
 def _endpoint(api: Api, method: Method) -> Any:

@@ -1,4 +1,4 @@
-"""The HTTP server: Connect, the plain routes and health."""
+"""The HTTP server: Connect, the plain routes, the console and health."""
 
 import socket
 import threading
@@ -13,10 +13,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
+from pipesight_services.console.routes import console_routes
 from pipesight_services.errors import SettingsError
 from pipesight_services.gateway.api.methods import Api
 from pipesight_services.gateway.api.over_connect import ConnectApplication
 from pipesight_services.gateway.api.plain_routes import plain_routes
+from pipesight_services.gateway.api.session_routes import session_routes, session_token
 from pipesight_services.runtime.listener import Listener
 from pipesight_services.runtime.observed_http import observed_http
 from pipesight_services.runtime.process import DRAIN_SECONDS
@@ -34,7 +36,13 @@ def serving_api_over_http(api: Api, listener: Listener) -> Iterator[str]:
         return JSONResponse({"status": "SERVING"})
 
     connect = ConnectApplication(api)
-    routes = [Route("/healthz", health), *plain_routes(api), Mount(connect.path, cast(ASGIApp, connect))]
+    routes = [
+        Route("/healthz", health),
+        *plain_routes(api),
+        Mount(connect.path, cast(ASGIApp, connect)),
+        *session_routes(api),
+        *console_routes(lambda request: session_token(api, request) is not None),
+    ]
     config = uvicorn.Config(
         observed_http(Starlette(routes=routes), {one.path: one.name for one in api.methods.values()}),
         ssl_certfile=listener.tls_cert,

@@ -1,12 +1,13 @@
 """Reading inspections and their results."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 
 import sqlalchemy as sa
 
 from pipesight_services.errors import NotFoundError
 from pipesight_services.gateway.store.database import Database
 from pipesight_services.gateway.store.records import UNFINISHED, Record, Result, State, name_of
+from pipesight_services.gateway.store.search import Position, Search, page_query
 from pipesight_services.gateway.store.tables import inspections, results
 from pipesight_services.runtime.logs import subject
 
@@ -37,17 +38,17 @@ class Inspections:
         query = inspections.select().where(_column.project == project, _column.request_id == request_id)
         return next(iter(self._records(query)), None)
 
-    def page(
-        self, project: str, filters: Mapping[str, str], before: tuple[int, str] | None, size: int
-    ) -> list[Record]:
-        """Newest first. `before` is the creation time and id at which the page before ended."""
-        query = inspections.select().where(_column.project == project)
-        for field, value in filters.items():
-            names = ("upstream_manhole", "downstream_manhole") if field == "manhole" else (field,)
-            query = query.where(sa.or_(*(_column[name] == value for name in names)))
-        if before:
-            query = query.where(sa.tuple_(_column.create_time, _column.id) < before)
-        return self._records(query.order_by(_column.create_time.desc(), _column.id.desc()).limit(size))
+    def page(self, project: str, search: Search, after: Position | None, size: int) -> list[Record]:
+        """`after` is where the page before ended."""
+        return self._records(page_query(project, search, after, size))
+
+    def summaries(self, records: Collection[Record]) -> dict[str, Result]:
+        """By id, of those that have succeeded."""
+        runs = {record.id: record.run for record in records if record.state == State.SUCCEEDED}
+        query = sa.select(results.c.inspection_id, results.c.run, results.c.format_version, results.c.summary)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.where(results.c.inspection_id.in_(runs)))
+            return {name: Result(*result) for name, run, *result in rows if run == runs[name]}
 
     def uploading(self) -> list[Record]:
         return self._records(inspections.select().where(_column.state == State.UPLOADING))

@@ -19,6 +19,15 @@ FINISHED = (State.SUCCEEDED, State.FAILED, State.CANCELLED)
 
 
 @dataclass(frozen=True)
+class Listing:
+    """What lists need of the reviewed result. The defaults are for an inspection that has none."""
+
+    worst: float = -1.0
+    review_state: int = 0
+    review_summary: bytes | None = None
+
+
+@dataclass(frozen=True)
 class Record:
     """An inspection, without its results."""
 
@@ -45,6 +54,11 @@ class Record:
     queue_time: int | None = None
     queued_by: str | None = None
     video_remove_time: int | None = None
+    search_text: str = ""
+    worst: float = Listing.worst
+    review_state: int = Listing.review_state
+    review_summary: bytes | None = None
+    edits: int = 0
 
     @property
     def name(self) -> str:

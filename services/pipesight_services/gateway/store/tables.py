@@ -5,6 +5,7 @@ import time
 import sqlalchemy as sa
 
 metadata = sa.MetaData()
+_SIFTED_BY = ("state", "review_state", "search_text")
 
 
 def _owner() -> sa.Column[str]:
@@ -57,8 +58,20 @@ inspections = sa.Table(
     # The id of the request that queued this run, for the log.
     sa.Column("queued_by", sa.Text),
     sa.Column("video_remove_time", sa.BigInteger),
+    sa.Column("search_text", sa.Text, nullable=False, server_default=""),
+    # These three follow each analysis and edit. The last is an Inspection with only its review and condition.
+    sa.Column("worst", sa.Double, nullable=False, server_default="-1"),
+    sa.Column("review_state", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("review_summary", sa.LargeBinary),
+    # The length of its trail.
+    sa.Column("edits", sa.Integer, nullable=False, server_default="0"),
     sa.UniqueConstraint("project", "request_id", name="inspections_by_request"),
-    sa.Index("inspections_by_age", "project", "create_time", "id"),
+    sa.Index("inspections_by_age", "project", "create_time", "id", *_SIFTED_BY),
+    sa.Index("inspections_by_worst", "project", "worst", "create_time", "id", *_SIFTED_BY),
+    *(
+        sa.Index(f"inspections_by_{name}", "project", name, "create_time", "id")
+        for name in ("pipe_id", "upstream_manhole", "downstream_manhole", "reference")
+    ),
     sa.Index("inspections_by_state", "state", "project"),
     sa.Index("inspections_by_kept_video", "video_remove_time", "update_time"),
 )
@@ -73,6 +86,28 @@ results = sa.Table(
     sa.Column("summary", sa.LargeBinary, nullable=False),
     sa.Column("findings", sa.LargeBinary, nullable=False),
     sa.Column("attempt", sa.Integer, nullable=False, server_default="0"),
+)
+
+# What people have decided, as a Decisions message. No analysis writes here.
+decisions = sa.Table("decisions", metadata, _owner(), sa.Column("decisions", sa.LargeBinary, nullable=False))
+
+# Each edit, as a TrailEntry message. A row is never changed.
+trail = sa.Table(
+    "trail",
+    metadata,
+    _owner(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("request_id", sa.Text),
+    sa.Column("entry", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("inspection_id", "request_id", name="trail_by_request"),
+)
+
+sessions = sa.Table(
+    "sessions",
+    metadata,
+    sa.Column("sha256", sa.Text, primary_key=True),
+    sa.Column("token_id", sa.Text, sa.ForeignKey("tokens.id", ondelete="CASCADE"), nullable=False),
+    sa.Column("expire_time", sa.BigInteger, nullable=False),
 )
 
 # Work that was promised in the same transaction as a change of state, until a worker has given it to DBOS.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from pipesight_services.errors import NotFoundError, RequestError, TokenError
+from pipesight_services.errors import NotFoundError, RequestError, ScopeError, TokenError
 from pipesight_services.gateway.scopes import Scope
 from pipesight_services.gateway.store.database import Database
 from pipesight_services.gateway.store.tables import now, tokens
@@ -35,6 +35,11 @@ class Token:
     def allows(self, scope: Scope) -> bool:
         return not {scope.value, Scope.ALL.value}.isdisjoint(self.scopes.split(","))
 
+    def require(self, *scopes: Scope) -> None:
+        """Any of them will do."""
+        if not any(map(self.allows, scopes)):
+            raise ScopeError(f"the token lacks the scope '{scopes[0].value}'")
+
 
 class Tokens:
     def __init__(self, database: Database) -> None:
@@ -47,7 +52,7 @@ class Tokens:
         token_id = secrets.token_hex(6)
         text = f"{_PREFIX}_{token_id}_{secrets.token_hex(32)}"
         names = ",".join(sorted({scope.value for scope in scopes}))
-        token = Token(token_id, _hash(text), project, names, label, now(), None)
+        token = Token(token_id, secret_hash(text), project, names, label, now(), None)
         with self._database.writing() as connection:
             connection.execute(tokens.insert().values(vars(token)))
         return text
@@ -57,7 +62,7 @@ class Tokens:
             return [Token(*row) for row in connection.execute(tokens.select().order_by(tokens.c.create_time))]
 
     def revoke(self, id_or_token: str) -> None:
-        named = (tokens.c.id == id_or_token) | (tokens.c.sha256 == _hash(id_or_token))
+        named = (tokens.c.id == id_or_token) | (tokens.c.sha256 == secret_hash(id_or_token))
         change = (
             tokens.update().where(named).values(revoke_time=sa.func.coalesce(tokens.c.revoke_time, now()))
         )
@@ -68,7 +73,7 @@ class Tokens:
     def authenticate(self, text: str | None) -> Token:
         if not text:
             raise TokenError("a token is needed: set PIPESIGHT_TOKEN, or send 'authorization: Bearer TOKEN'")
-        return self.require_live(_hash(text))
+        return self.require_live(secret_hash(text))
 
     def require_live(self, sha256: str) -> Token:
         with self._database.reading() as connection:
@@ -78,6 +83,6 @@ class Tokens:
         return Token(*row)
 
 
-def _hash(text: str) -> str:
+def secret_hash(text: str) -> str:
     # A token has 256 random bits, so a slow password hash would add nothing.
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -1,0 +1,1 @@
+"""The review console: pages that use the public API alone."""

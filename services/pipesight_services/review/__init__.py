@@ -1,0 +1,1 @@
+"""What people decide about an analysis, kept apart from what the models said."""

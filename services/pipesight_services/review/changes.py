@@ -1,0 +1,92 @@
+"""An observation with a reviewer's values in it."""
+
+from collections.abc import Sequence
+
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from pipesight.v1.inspection_pb2 import Inspection
+from pipesight.v1.place_pb2 import DISTANCE_SOURCE_REVIEWER, DistanceUnit
+from pipesight.v1.survey_pb2 import Observation
+from pipesight.wording import seconds
+from pipesight_services.errors import RequestError
+from pipesight_services.review.frame_paths import at_time
+from pipesight_services.survey.checks import check_observation
+from pipesight_services.survey.tables import CodeTables
+
+EDITABLE = (
+    *("decision", "label", "start", "end", "key_time", "box"),
+    *("distance", "end_distance", "clock", "codes", "size", "grades", "remark"),
+)
+_READING_SECONDS = 0.5
+_LEAST_SECONDS = 1.0
+
+
+def entered(observation: Observation) -> Observation:
+    """A copy without what the code tables add."""
+    copy = Observation()
+    copy.CopyFrom(observation)
+    copy.ClearField("suggested_codes")
+    for code in copy.codes:
+        code.ClearField("description")
+    copy.DiscardUnknownFields()
+    return copy
+
+
+def changed(
+    before: Observation, given: Observation, fields: Sequence[str], inspection: Inspection, tables: CodeTables
+) -> Observation:
+    """`before` with `fields` taken from `given`. Raises RequestError for a wrong value."""
+    if not fields or not set(fields) <= set(EDITABLE):
+        raise RequestError(f"fields must name some of {', '.join(EDITABLE)}")
+    after = entered(before)
+    FieldMask(paths=fields).MergeMessage(entered(given), after, True, True)
+    for name in ("distance", "end_distance"):
+        distance = getattr(after, name)
+        if after.HasField(name) and (not before.HasField(name) or distance != getattr(before, name)):
+            distance.source = DISTANCE_SOURCE_REVIEWER
+            distance.unit = distance.unit or after.distance.unit or _usual_unit(inspection)
+    if not before.HasField("key_time") or after.key_time != before.key_time:
+        _move(after, fields, inspection)
+    if not {"start", "end", "key_time"}.isdisjoint(fields):
+        _check_times(after, inspection)
+    box = after.box
+    inside = 0 <= box.left < box.right <= 1 and 0 <= box.top < box.bottom <= 1
+    if "box" in fields and after.HasField("box") and not inside:
+        raise RequestError("box must be in fractions of the picture, with left < right and top < bottom")
+    check_observation(after, tables)
+    return after
+
+
+def _move(one: Observation, fields: Sequence[str], inspection: Inspection) -> None:
+    """To another picture, on which the old box means nothing."""
+    time, duration = seconds(one.key_time), seconds(inspection.video.duration)
+    if not (one.HasField("key_time") and 0 <= time < duration):
+        raise RequestError(f"key_time must be from 0 to the video's end at {duration:g} s")
+    one.key_frame = "" if inspection.upload.HasField("remove_time") else at_time(one.key_time)
+    if "box" not in fields:
+        one.ClearField("box")
+    if "start" not in fields and (not one.HasField("start") or seconds(one.start) > time):
+        one.start.CopyFrom(one.key_time)
+    if "end" not in fields and seconds(one.end) <= time:
+        one.end.FromNanoseconds(
+            min(round((time + _LEAST_SECONDS) * 1e9), inspection.video.duration.ToNanoseconds())
+        )
+    if "distance" not in fields and not one.HasField("distance"):
+        readings = [reading for reading in inspection.distance_track if reading.HasField("distance")]
+        nearest = min(readings, key=lambda reading: abs(seconds(reading.time) - time), default=None)
+        if nearest and abs(seconds(nearest.time) - time) <= _READING_SECONDS:
+            one.distance.CopyFrom(nearest.distance)
+
+
+def _check_times(one: Observation, inspection: Inspection) -> None:
+    duration = seconds(inspection.video.duration)
+    if not 0 <= seconds(one.start) <= seconds(one.key_time) <= seconds(one.end) <= duration:
+        raise RequestError(
+            f"start, key_time and end must be in that order, within the video's {duration:g} s"
+        )
+
+
+def _usual_unit(inspection: Inspection) -> DistanceUnit.ValueType:
+    return (
+        next((reading.distance.unit for reading in inspection.distance_track), 0) or inspection.distance_unit
+    )
