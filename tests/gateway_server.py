@@ -21,7 +21,8 @@ from pipesight.v1.inspection_service_pb2 import CreateInspectionRequest
 from pipesight.v1.inspection_service_pb2_grpc import InspectionServiceStub
 from pipesight_models.simulation import SurveySettings, write_survey
 from pipesight_services.gateway.scopes import Scope
-from pipesight_services.gateway.store.store import Store
+from pipesight_services.gateway.store.store import open_database
+from pipesight_services.gateway.store.tokens import Tokens
 
 SERVICE = "/pipesight.v1.InspectionService"
 STREAM_TYPE = "application/connect+json"
@@ -136,16 +137,16 @@ class Server:
     def files_of(self, name):
         return self.data / name
 
-    def store(self):
-        return Store(self.data, database_url=self.environment.get("PIPESIGHT_DATABASE_URL"))
+    def _database(self):
+        return closing(open_database(self.data, self.environment.get("PIPESIGHT_DATABASE_URL")))
 
     def token(self, project="default", scope=Scope.ALL):
-        with closing(self.store()) as store:
-            return store.tokens.create(project, [scope])
+        with self._database() as database:
+            return Tokens(database).create(project, [scope])
 
     def revoke(self, token):
-        with closing(self.store()) as store:
-            store.tokens.revoke(token)
+        with self._database() as database:
+            Tokens(database).revoke(token)
 
     def client(self, token):
         self._open.append(client := Client(self.address, token, patience=PATIENCE))

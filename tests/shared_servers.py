@@ -10,7 +10,7 @@ import stat
 import subprocess
 import tempfile
 import uuid
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psycopg
@@ -18,7 +18,7 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from conda_programs import conda_bin
-from gateway_server import PATIENCE
+from gateway_server import PATIENCE, Server
 from model_services.processes import Process, free_port
 
 PASSWORD = "never-in-a-log"
@@ -39,7 +39,12 @@ class Postgres(Process):
         (self._home / "password").write_text(PASSWORD)
         setup = ["-D", self._home / "data", "-U", "pipesight", "-E", "UTF8", "--locale=C", "--no-sync"]
         login = ["--auth=scram-sha-256", "--pwfile", self._home / "password"]
-        subprocess.run([*self._as_user, self._bin / "initdb", *setup, *login], check=True, cwd=self._home)
+        subprocess.run(
+            [*self._as_user, self._bin / "initdb", *setup, *login],
+            check=True,
+            cwd=self._home,
+            stdout=subprocess.DEVNULL,
+        )
 
     def __enter__(self):
         self.start().wait_until_ready()
@@ -79,11 +84,6 @@ class Postgres(Process):
         return f"postgresql://pipesight:{PASSWORD}@{self.address}/{database}"
 
 
-def rows(url, query):
-    with psycopg.connect(url) as connection:
-        return connection.execute(query).fetchall()
-
-
 class S3:
     """It checks signatures, and `environment` holds the variables that reach it."""
 
@@ -104,9 +104,6 @@ class S3:
     def objects(self, url):
         """An obstore client for what lies under the URL."""
         return self._weed.client(url)
-
-    def keys(self, url):
-        return sorted(found["path"] for found in self.objects(url).list().collect())
 
 
 class _Seaweed(Process):
@@ -158,3 +155,45 @@ class _Seaweed(Process):
     def client(self, url):
         config = {name.lower(): value for name, value in self.variables.items()}
         return S3Store.from_url(url, config=config, client_options={"allow_http": True})
+
+
+class Site(ExitStack):
+    """A new database and bucket, and servers that share nothing else."""
+
+    def __init__(self, folder, postgres, s3):
+        super().__init__()
+        self.folder, self.servers = folder, []
+        self.database_url, self.storage_url = postgres.new_database(), f"{s3.new_bucket()}/sewers"
+        self.objects = s3.objects(self.storage_url)
+        self.environment = s3.environment | {
+            "PIPESIGHT_DATABASE_URL": self.database_url,
+            "PIPESIGHT_STORAGE_URL": self.storage_url,
+            "PIPESIGHT_LOG_FORMAT": "json",
+            "PIPESIGHT_METRICS_PORT": "0",
+            "TMPDIR": str(folder),
+        }
+
+    def start(self, *commands):
+        """All at once. Each command is a role and its options."""
+        started = []
+        for role, *options in commands:
+            folder = self.folder / f"{role}-{len(self.servers)}"
+            server = Server(folder, *options, role=role, environment=self.environment)
+            server.launch()
+            self.push(server)
+            self.servers.append(server)
+            started.append(server)
+        return [server.wait_until_ready() for server in started]
+
+    def keys(self, prefix):
+        return sorted(
+            found["path"].removeprefix(f"{prefix}/") for found in self.objects.list(prefix).collect()
+        )
+
+    def rows(self, query):
+        with psycopg.connect(self.database_url) as connection:
+            return connection.execute(query).fetchall()
+
+    def log(self):
+        """Every line must be JSON."""
+        return [json.loads(line) for server in self.servers for line in server.log.splitlines()]

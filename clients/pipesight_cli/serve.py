@@ -92,6 +92,9 @@ def serve(
         int, option("--reserve-bytes", "Disk space that uploads must leave free.", min=0)
     ] = Limits.reserve_bytes,
     bundle: options.BundleFolder = None,
+    code_tables: Annotated[
+        Path | None, option("--code-tables", "A folder of code tables to use in place of Pipesight's own.")
+    ] = None,
     backend: options.Backend = BackendName.AUTO,
     precision: options.Arithmetic = Precision.FASTEST,
     features: Annotated[str | None, _service("features")] = None,
@@ -119,6 +122,7 @@ def serve(
         from pipesight_services.inspection.topology import RemoteServices, open_pipeline
         from pipesight_services.runtime.listener import Listener
         from pipesight_services.runtime.metrics import serve_metrics
+        from pipesight_services.survey.tables import CodeTables
 
         listener = partial(Listener, host=host, tls_cert=tls_cert, tls_key=tls_key, behind_proxy=behind_proxy)
         gateway = worker = None
@@ -139,12 +143,13 @@ def serve(
             max_analysis_hours,
             retention_days,
         )
-        opened = Bundle.open(bundle)
+        opened, tables = Bundle.open(bundle), CodeTables.load(code_tables)
         remote = RemoteServices(features, localizer, detector, triton, service_secret, service_ca_file)
         pipeline = partial(open_pipeline, opened, backend, precision, remote)
         serve_metrics(host, metrics_port, lambda: ready.is_set() and not stopping.is_set())
         with closing(Store(data_dir, reserve_bytes, database_url, storage_url)) as store:
-            status = Server(store, limits, opened, remote, pipeline, stopping).run(gateway, worker, ready)
+            server = Server(store, limits, opened, tables, remote, pipeline, stopping)
+            status = server.run(gateway, worker, ready)
         leave_soon(status)
         raise typer.Exit(status)
 

@@ -33,6 +33,7 @@ from pipesight_services.model_services.readiness import readiness_checks
 from pipesight_services.runtime.grpc_server import serving_grpc
 from pipesight_services.runtime.listener import Listener
 from pipesight_services.runtime.metrics import note_bundle
+from pipesight_services.survey.tables import CodeTables
 
 _log = logging.getLogger(__name__)
 
@@ -59,6 +60,7 @@ class Server:
         store: Store,
         limits: Limits,
         bundle: Bundle,
+        tables: CodeTables,
         remote: RemoteServices,
         open_pipeline: Callable[[], Pipeline],
         stopping: threading.Event,
@@ -66,6 +68,7 @@ class Server:
         self._store = store
         self._limits = limits
         self._bundle = bundle
+        self._tables = tables
         self._remote = remote
         self._pipeline = cache(open_pipeline)  # A gateway alone loads no network until its first picture.
         self._stopping = stopping
@@ -95,7 +98,7 @@ class Server:
 
     def _serve(self, role: GatewayRole) -> str:
         stills = Stills(self._bundle, lambda: self._pipeline().detector)
-        api = Api(self._store, stills, self._limits, self._stopping)
+        api = Api(self._store, stills, self._limits, self._stopping, self._tables)
         frames = FrameServicer(api, self._bundle, lambda: self._pipeline().detector)
         address = self._start(serving_api_over_grpc(api, role.grpc, frames))
         url = self._start(serving_api_over_http(api, role.http))
@@ -116,7 +119,7 @@ class Server:
             self._store,
             self._pipeline(),
             readiness_checks(self._bundle, self._remote),
-            Outcomes(self._store, self._bundle),
+            Outcomes(self._store, self._bundle, self._tables),
             self._time_limit,
             role.jobs_at_once,
             self._stopping,

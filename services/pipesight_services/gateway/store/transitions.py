@@ -20,6 +20,7 @@ from pipesight_services.gateway.store.records import (
     UNFINISHED,
     Job,
     JobKind,
+    Listing,
     Record,
     Result,
     State,
@@ -71,8 +72,9 @@ class Transitions:
     def hand_back(self, record: Record) -> Record | None:
         return self._move(record, ANALYSING, State.QUEUED, JobKind.RESUME)
 
-    def succeed(self, record: Record, result: Result) -> Record | None:
-        return self._move(record, [State.RUNNING], State.SUCCEEDED, JobKind.NOTIFY, result)
+    def succeed(self, record: Record, result: Result, listing: Listing | None = None) -> Record | None:
+        columns = vars(listing or Listing())
+        return self._move(record, [State.RUNNING], State.SUCCEEDED, JobKind.NOTIFY, result, **columns)
 
     def fail(self, record: Record, reason: str, cause: str) -> Record | None:
         sources = ANALYSING if record.has_video else [State.UPLOADING]
@@ -84,7 +86,7 @@ class Transitions:
 
     def start_next_run(self, record: Record, request_id: str | None) -> Record | None:
         run = {"run": record.run + 1, "run_request_id": request_id, "tries": 0, "attempt": 0, **_queueing()}
-        run |= {"waiting_for": "", "error": None, "error_reason": None}
+        run |= {"waiting_for": "", "error": None, "error_reason": None, **vars(Listing())}
         video_is_kept = _column.video_remove_time.is_(None)
         return self._move(record, FINISHED, State.QUEUED, JobKind.ANALYZE, None, video_is_kept, **run)
 
