@@ -71,6 +71,7 @@ def engines(
 ) -> None:
     """Build and self-test the TensorRT engines for this machine's GPU, unless they are cached."""
     with command("tensorrt"):
+        from pipesight_services.errors import BundleError
         from pipesight_services.inference.bundle import Bundle
         from pipesight_services.inference.tensorrt_backend import TensorRtBackend
         from pipesight_services.inference.tested_backend import SelfTestedBackend
@@ -78,5 +79,9 @@ def engines(
         opened = Bundle.open(bundle)
         backend = TensorRtBackend(opened, precision, engine_cache)
         for network in opened.networks(stage):
-            SelfTestedBackend(opened, backend).load(network)
+            try:
+                SelfTestedBackend(opened, backend).load(network)
+            except BundleError:
+                backend.engine_path(network).unlink(missing_ok=True)  # The next build may pick other kernels.
+                raise
             print(backend.engine_path(network), flush=True)

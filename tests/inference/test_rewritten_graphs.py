@@ -15,7 +15,7 @@ from pipesight_services.inference.onnxruntime_backend import OnnxRuntimeNetwork
 from pipesight_services.inference.probes import probe_input
 
 BUNDLE = Bundle.open()
-# Between them, the starter's picture networks hold PDS-YOLO's blocks, hard-swish and squeeze-and-excite.
+# Between them, these hold PDS-YOLO's context blocks, hard-swish and squeeze-and-excite.
 PICTURE_NETWORKS = ["detector", "static", "dynamic"]
 
 

@@ -63,8 +63,11 @@ def test_an_int8_detector_passes(tmp_path):
             return next(others, None)
 
     model = plain_model(DETECTOR)
+    # Plain INT8 in a MobileNet's depthwise layers does lose boxes, and fails.
+    dense = {w.name for w in model.graph.initializer if w.dims[2:] == [3, 3] and w.dims[1] >= 16}
+    layers = [node.name for node in model.graph.node if node.op_type == "Conv" and node.input[1] in dense]
     quantization.quantize_static(
-        model, tmp_path / "int8.onnx", Pictures(), op_types_to_quantize=["Conv"], per_channel=True
+        model, tmp_path / "int8.onnx", Pictures(), nodes_to_quantize=layers, per_channel=True
     )
     assert any(node.op_type == "QuantizeLinear" for node in onnx.load(tmp_path / "int8.onnx").graph.node)
     assert fault_of("detector", (tmp_path / "int8.onnx").read_bytes()) is None

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from damaged_graphs import scaled_output
 from pipesight_cli.app import app
-from pipesight_services.errors import PipesightError
+from pipesight_services.errors import BundleError, PipesightError
 from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName
@@ -75,13 +75,15 @@ def test_a_call_that_tensorrt_refuses_is_an_error_and_not_the_last_result(gpu, t
         network.run(regions(1, 5))
 
 
-def test_an_engine_that_finds_nothing_is_refused_from_the_cache_too(gpu, engines):
+def test_an_engine_that_finds_nothing_is_refused_and_can_be_built_again(gpu, engines, tmp_path):
     gpu.damage = lambda graph: scaled_output(graph, "scores", 0)
-    for _ in range(2):
-        result = engines("--stage", "detector")
-        assert (result.exit_code, result.stdout) == (1, "")
-        assert "the detector network failed its self-test" in result.stderr
-    assert len(gpu.built) == 1
+    with pytest.raises(BundleError, match="failed its self-test"):
+        open_backend(BUNDLE, BackendName.TENSORRT, engine_cache=tmp_path).load("detector")
+    gpu.damage = lambda graph: graph
+    from_cache = engines("--stage", "detector")
+    assert (from_cache.exit_code, from_cache.stdout) == (1, "")
+    assert "the detector network failed its self-test" in from_cache.stderr
+    assert engines("--stage", "detector").exit_code == 0
 
 
 def test_tensorrt_8_is_sent_to_triton(gpu, engines):
