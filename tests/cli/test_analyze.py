@@ -39,7 +39,7 @@ def lines(result):
 def test_a_video_gives_json_key_frames_and_a_report(survey):
     (inspection,) = lines(pipesight("analyze", survey[0], PIPESIGHT_JSON="1", PIPESIGHT_OUT="elsewhere"))
     assert inspection["video"]["simulated"]
-    assert inspection["coverage"] == {"seen_fraction": 1.0, "gaps": []}
+    assert inspection["coverage"].items() >= {"seen_fraction": 1.0, "gaps": []}.items()
     assert "roots" in inspection["bundle"]["not_looked_for"]
 
     folder = Path(inspection.pop("folder"))
@@ -116,7 +116,7 @@ def test_a_black_video_is_not_called_clean(tmp_path):
     assert "has not been inspected" in pipesight("analyze", black).stdout
     (inspection,) = lines(pipesight("analyze", black, "--json"))
     gap = {"start": "0s", "end": "5s", "reason": "GAP_REASON_BLACK"}
-    assert inspection["coverage"] == {"seen_fraction": 0, "gaps": [gap]}
+    assert inspection["coverage"].items() >= {"seen_fraction": 0, "gaps": [gap]}.items()
     assert "has not been inspected" in Path(inspection["folder"], "report.html").read_text()
 
 

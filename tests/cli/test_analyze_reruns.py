@@ -12,10 +12,11 @@ from sample_surveys import rows
 
 
 @pytest.fixture(scope="module")
-def clip(survey, tmp_path_factory):
-    """A few seconds around a defect."""
-    middle = round(survey[1].intervals[0].logged * 10)
-    frames = frames_of(survey[0])[max(middle - 30, 0) : middle + 30]
+def clip(survey, pipeline, tmp_path_factory):
+    """A few seconds in which the models find something."""
+    best = max((one.best for one in pipeline.analyze(survey[0]).findings), key=lambda one: one.confidence)
+    first = max(round(best.start * 10) - 40, 0)
+    frames = frames_of(survey[0])[first : first + 120]
     return write_clip(tmp_path_factory.mktemp("clip") / "a.mp4", frames, 10)
 
 
@@ -26,7 +27,7 @@ def archive(clip, pipeline, tmp_path, monkeypatch):
     Path("archive").mkdir()
     shutil.copy(clip, "archive")
     Path("tables").mkdir()
-    Path("tables/A.csv").write_text("time,distance\n0,10\n6,11\n")
+    Path("tables/A.csv").write_text("time,distance\n0,10\n12,11\n")
 
 
 def analyze(*arguments):
@@ -76,7 +77,7 @@ def test_only_a_whole_result_of_the_same_inputs_is_skipped():
     for path in ("key-frames/001.jpg", "inspection.json"):
         (folder / path).write_bytes((folder / path).read_bytes()[:100])
         assert not skipped()
-    Path("tables/A.csv").write_text("time,distance\n0,20\n6,21\n")
+    Path("tables/A.csv").write_text("time,distance\n0,20\n12,21\n")
     assert not skipped()
     assert not skipped("--distance-unit", "m")
     assert not skipped("--distance-unit", "m", "--precision", "float32")

@@ -61,7 +61,7 @@ def sheets(survey: Inspection) -> list[Sheet]:
     marks = sorted((Mark(one, min(at), max(at)) for one, at in places if at), key=lambda mark: mark.start)
     travelled = survey.coverage.pipe
     known = [value for mark in marks for value in (mark.start, mark.end)]
-    if survey.coverage.HasField("pipe"):
+    if survey.coverage.HasField("pipe") and travelled.end_distance.unit == unit:
         known += [travelled.start_distance.value, travelled.end_distance.value]
     if not known:
         return []

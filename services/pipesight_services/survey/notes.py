@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from pipesight import wording
 from pipesight.v1.inspection_pb2 import Direction, Inspection
 from pipesight.v1.survey_pb2 import Observation, Standard
-from pipesight_services.survey.lengths import survey_unit, unreached
+from pipesight_services.survey.lengths import unreached
 from pipesight_services.survey.observations import candidates, chosen_code, is_pending, kept
 from pipesight_services.survey.unseen import unseen_stretches
 
@@ -56,7 +56,7 @@ def missing(survey: Inspection) -> list[str]:
         notes.append(f"Missing: {', '.join(absent).replace('_', ' ')}.")
     if not survey.distance_track:
         notes.append("Missing: the camera's distances. No counter could be read, and no table was given.")
-    elif not survey_unit(survey):
+    elif not survey.distance_track[0].distance.unit:
         notes.append("Missing: the counter's unit. Give --distance-unit, or distance_unit in the request.")
     for before, after in pairwise(survey.distance_track):
         drop = before.distance.value - after.distance.value
