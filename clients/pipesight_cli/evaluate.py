@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from pipesight_cli import evaluate_detector
+from pipesight_cli import evaluate_detector, evaluate_inspections
 from pipesight_cli.evaluating import AsJson
 from pipesight_cli.options import option
 from pipesight_cli.terminal import command, print_table
 
 app = typer.Typer(help="Measure results against the truth.", no_args_is_help=True)
+app.command()(evaluate_inspections.inspections)
 app.command()(evaluate_detector.detector)
 
 

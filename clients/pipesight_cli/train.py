@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from pipesight_cli import train_detector
+from pipesight_cli import logs, train_detector
 from pipesight_cli.options import Seed, option
 from pipesight_cli.terminal import command, say
 from pipesight_cli.training import NO_TERMS, Base, Data, Epochs, FromScratch, Run, Terms, finish
-from pipesight_services.paths import require_inputs
-from pipesight_services.video.formats import VIDEO_SUFFIXES
 
 app = typer.Typer(
     help="Train one part of a bundle. Run the same command again to resume.", no_args_is_help=True
@@ -43,28 +41,36 @@ def features(
 
 @app.command()
 def localizer(
-    videos: Annotated[list[Path], typer.Argument(help="Videos, or folders of them.")],
-    log: Annotated[Path, option("--log", "One row per defect. A video with no row is taken as clean pipe.")],
-    unlabelled: Annotated[
-        list[Path] | None, option("--unlabelled", "Videos that nobody logged, for the pretext task alone.")
-    ] = None,
+    videos: logs.Videos,
+    log: logs.LogFile,
+    unlabelled: logs.Unlabelled = None,
+    unlogged: logs.UnloggedVideos = logs.Unlogged.UNKNOWN,
+    encoding: logs.Encoding = "utf-8",
+    time_offset: logs.TimeOffset = "0",
+    video_table: logs.VideoTable = None,
+    ignore_codes: logs.IgnoreCodes = "",
     out: Run = Path("runs/localizer"),
+    cache: logs.Cache = None,
     bundle: Base = None,
     from_scratch: FromScratch = False,
-    epochs: Epochs = 12,
+    epochs: Annotated[
+        int | None,
+        option("--epochs", "By default it follows the archive's length. 0 only calibrates.", min=0),
+    ] = None,
     terms: Terms = NO_TERMS,
     seed: Seed = 0,
 ) -> None:
-    """Train PipeSPO on videos and one logged time per defect."""
+    """Train PipeSPO on videos and the log that their operators wrote."""
     with command("train"):
         from pipesight_models.pipespo.recipe import LocalizerRecipe
-        from pipesight_models.pipespo.run_localizer import run_localizer_training
+        from pipesight_models.pipespo.run_localizer import run_localizer_calibration, run_localizer_training
         from pipesight_services.inference.bundle import Bundle
 
-        others = require_inputs(unlabelled or [], VIDEO_SUFFIXES)
-        logged = [video for video in require_inputs(videos, VIDEO_SUFFIXES) if video not in others]
-        recipe = LocalizerRecipe(epochs=epochs, seed=seed)
-        trained = run_localizer_training(
-            logged, log, others, terms, recipe, Bundle.open(bundle), from_scratch, out, say
-        )
+        source = logs.log_source(log, encoding, time_offset, video_table, ignore_codes)
+        archive = logs.archive_source(videos, source, unlabelled, unlogged, cache or out / "features")
+        recipe, base = LocalizerRecipe(seed=seed), Bundle.open(bundle)
+        if epochs == 0:
+            trained = run_localizer_calibration(archive, base, out, say)
+        else:
+            trained = run_localizer_training(archive, terms, recipe, base, from_scratch, out, say, epochs)
         finish(trained, "localizer")

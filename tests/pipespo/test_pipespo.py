@@ -6,11 +6,11 @@ import torch
 
 from pipesight_models.pipespo.mining import mine_labels
 from pipesight_models.pipespo.model import Architecture, Outputs, PipeSpo
+from pipesight_models.pipespo.networks import export_localizer
 from pipesight_models.pipespo.pretext import MomentumContrast
 from pipesight_models.pipespo.prototypes import BACKGROUND, DEFECT, PrototypeMemory
 from pipesight_models.pipespo.recipe import LocalizerRecipe
 from pipesight_models.pipespo.refiner import reliable_intervals
-from pipesight_models.pipespo.run_localizer import export_localizer
 from pipesight_models.pipespo.train_points import point_loss
 from pipesight_services.inference.onnxruntime_backend import OnnxRuntimeNetwork
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipesight_models.evaluation.calibration import f_score
+from pipesight_models.evaluation.precision import average_precision, match_greedily
 from pipesight_services.arrays import Array, Floats
 from pipesight_services.localizer.spans import contains
 
-_RECALL_WEIGHT = 2.0  # F2: a missed defect costs more than a look at sound pipe.
+RECALL_WEIGHT = 2.0  # F2: a missed defect costs more than a look at sound pipe.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +30,8 @@ class PointScores:
     flagged_share: float
     extras_per_hour: float
 
-    @property
-    def f2(self) -> float:
-        both = self.precision * self.point_recall
-        return (
-            (1 + _RECALL_WEIGHT**2)
-            * both
-            / max(_RECALL_WEIGHT**2 * self.precision + self.point_recall, 1e-12)
-        )
+    def f_score(self, beta: float) -> float:
+        return f_score(self.precision, self.point_recall, beta)
 
 
 def score_points(results: Sequence[LoggedResult], confidence: float) -> PointScores:
@@ -57,6 +53,16 @@ def score_points(results: Sequence[LoggedResult], confidence: float) -> PointSco
     )
 
 
-def best_confidence(results: Sequence[LoggedResult]) -> float:
-    """The threshold with the highest F2; of equals, the highest."""
-    return max((step / 20 for step in range(18, 1, -1)), key=lambda least: score_points(results, least).f2)
+def point_precision(results: Sequence[LoggedResult]) -> float:
+    """Average precision, where an interval is right if it holds a point. Each can claim only one."""
+    hits = [match_greedily(contains(one.spans, one.points).astype(np.float32), 1) for one in results]
+    confidences = np.concatenate([one.confidences for one in results])
+    return average_precision(
+        confidences, np.concatenate(hits), max(sum(len(one.points) for one in results), 1)
+    )
+
+
+def best_confidence(results: Sequence[LoggedResult], beta: float = RECALL_WEIGHT) -> float:
+    """The threshold with the highest F-score; of equals, the highest."""
+    thresholds = (step / 20 for step in range(19, 0, -1))
+    return max(thresholds, key=lambda least: score_points(results, least).f_score(beta))

@@ -13,6 +13,7 @@ from pipesight_models.pipespo.videos import LoggedVideo
 from pipesight_services.arrays import Array, Floats
 from pipesight_services.features.motion import MOTION_NAMES
 from pipesight_services.localizer.inputs import window_inputs
+from pipesight_services.localizer.spans import contains
 
 _MIRRORED = np.array([-1 if name in {"pan", "roll", "bore_across"} else 1 for name in MOTION_NAMES])
 # How a defect looks differs most between training and use, so the network must often do without it.
@@ -24,6 +25,9 @@ class Crop:
     inputs: dict[str, Floats]
     points: Array
     """All the video's points, in steps from the crop's start."""
+    unsure: Array
+    """For each step, whether the log leaves open that it shows a defect."""
+    confirmed: Array
 
     def __len__(self) -> int:
         return len(self.inputs["motion"])
@@ -36,14 +40,17 @@ def random_crop(video: LoggedVideo, length: int, random: np.random.Generator) ->
     slack = max(len(rows) - length * pace, 0)
     # Clipping a wider draw shows the ends of videos as often as serving does.
     start = np.clip(random.uniform(-0.2, 1.2), 0, 1) * slack
-    rows = rows[np.minimum(start + np.arange(length) * pace, len(rows) - 1).astype(int)]
+    chosen = np.minimum(start + np.arange(length) * pace, len(rows) - 1).astype(int)
+    rows = rows[chosen]
     if random.random() < 0.5:
         rows = replace(rows, motion=rows.motion * _MIRRORED)
     inputs = window_inputs(rows)
     for name, share in _HIDDEN_SHARES.items():
         if random.random() < share:
             inputs[name][:] = 0
-    return Crop(inputs, np.floor((video.points - start) / pace).astype(np.int64))
+    points = np.floor((video.points - start) / pace).astype(np.int64)
+    unsure, confirmed = (contains(spans, chosen).any(axis=0) for spans in (video.unsure, video.confirmed))
+    return Crop(inputs, points, unsure, confirmed)
 
 
 def pad_batch(crops: Sequence[Crop], device: torch.device) -> tuple[Inputs, Tensor]:

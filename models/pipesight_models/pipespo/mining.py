@@ -9,6 +9,16 @@ from pipesight_services.arrays import Array, Floats
 from pipesight_services.localizer.spans import contains, runs
 
 
+def confirmed_spans(found: Array, points: Array, length: int, recipe: LocalizerRecipe) -> Array:
+    """What a trained model `found` and the log confirms, and the last moments before each point it missed.
+
+    Points say nothing of where a defect begins and ends. Taught by them alone, a model's intervals shrink.
+    """
+    inside = contains(found, points)
+    missed = (points[~inside.any(axis=0), None] + recipe.missed_reach).clip(0, length)
+    return np.vstack([found[inside.any(axis=1)], missed])
+
+
 def mine_labels(background: Floats, points: Array, recipe: LocalizerRecipe) -> tuple[Array, Array]:
     """Masks of the defect steps and the background steps of one window.
 

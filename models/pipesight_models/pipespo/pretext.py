@@ -1,21 +1,19 @@
 """The self-supervised pretext task: two disturbed views of a video must match, and no other video may."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pipesight_models.export.checkpoint import Checkpoint
 from pipesight_models.export.device import mixed_precision, training_device
 from pipesight_models.pipespo.crops import pad_batch, random_crop
 from pipesight_models.pipespo.layers import Attention
 from pipesight_models.pipespo.model import Architecture, Inputs, SequenceEncoder
 from pipesight_models.pipespo.recipe import LocalizerRecipe
+from pipesight_models.pipespo.stage import Stage, seeded
 from pipesight_models.pipespo.videos import LoggedVideo
 
 _SUMMARY_TOKENS, _SUMMARY_LAYERS = 8, 2
@@ -83,10 +81,9 @@ def train_pretext(
     encoder: SequenceEncoder,
     videos: Sequence[LoggedVideo],
     recipe: LocalizerRecipe,
-    run: Path,
-    identity: dict[str, object],
-    report: Callable[[str], None],
+    stage: Stage,
 ) -> None:
+    seeded(recipe.seed)
     device = training_device()
     contrast = MomentumContrast(encoder, recipe, min(recipe.queue_size, len(videos))).to(device).train()
     parameters = list(contrast.query.parameters())
@@ -95,11 +92,14 @@ def train_pretext(
         {"params": [p for p in parameters if p.ndim <= 1]},
     ]
     optimizer = torch.optim.SGD(groups, momentum=recipe.pretext_momentum)
-    checkpoint = Checkpoint(run / "pretext.pt", identity, {"contrast": contrast, "optimizer": optimizer})
+    checkpoint, curves = stage.open(
+        "pretext", recipe.pretext_epochs, {"contrast": contrast, "optimizer": optimizer}
+    )
     for epoch in range(checkpoint.restore(recipe.pretext_epochs), recipe.pretext_epochs):
-        random = np.random.default_rng([recipe.seed, epoch, 0])
+        random = seeded(recipe.seed, epoch, 2)
         total = 0.0
-        for step in range(epoch * recipe.steps_per_epoch, (epoch + 1) * recipe.steps_per_epoch):
+        steps = range(epoch * recipe.steps_per_epoch, (epoch + 1) * recipe.steps_per_epoch)
+        for step in curves.track(epoch + 1, steps):
             for group in optimizer.param_groups:
                 group["lr"] = recipe.pretext_learning_rate * (
                     1 - step / (recipe.pretext_epochs * recipe.steps_per_epoch)
@@ -112,7 +112,5 @@ def train_pretext(
             nn.utils.clip_grad_norm_(parameters, 1.0)  # A temperature of 0.01 makes gradients a hundredfold.
             optimizer.step()
             total += loss.item()
+        curves.record(epoch + 1, {"loss": total / len(steps)})
         checkpoint.save(epoch + 1)
-        report(
-            f"pretext epoch {epoch + 1}/{recipe.pretext_epochs}: loss {total / recipe.steps_per_epoch:.3f}"
-        )

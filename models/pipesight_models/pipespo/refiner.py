@@ -9,6 +9,8 @@ from torch.nn import functional
 
 from pipesight_models.pipespo.mining import mine_labels
 from pipesight_models.pipespo.recipe import LocalizerRecipe
+from pipesight_models.pipespo.stage import seeded
+from pipesight_models.pipespo.videos import LoggedVideo
 from pipesight_services.arrays import Array, Floats
 from pipesight_services.inference.manifest import LocalizerPart
 from pipesight_services.localizer.proposals import pool_regions, propose
@@ -51,12 +53,16 @@ def reliable_intervals(spans: Array, contrasts: Floats, points: Array) -> Array:
 
 
 def _examples(
-    scored: Scored, points: Array, part: LocalizerPart, recipe: LocalizerRecipe, random: np.random.Generator
+    scored: Scored,
+    video: LoggedVideo,
+    part: LocalizerPart,
+    recipe: LocalizerRecipe,
+    random: np.random.Generator,
 ) -> tuple[Array, ...]:
     """Regions, each one's best overlap with a reliable interval, and that interval in its own units."""
     spans, contrasts = propose(scored, part)
-    reliable = reliable_intervals(spans, contrasts, points)
-    background = runs(mine_labels(scored.background, points, recipe)[1])
+    reliable = video.confirmed if len(video.confirmed) else reliable_intervals(spans, contrasts, video.points)
+    background = runs(mine_labels(scored.background, video.points, recipe)[1])
     if len(background):
         pieces = random.choice(background, len(spans) // 2)
         ends = np.sort(random.integers(pieces[:, :1], pieces[:, 1:], (len(pieces), 2)), axis=1)
@@ -69,16 +75,17 @@ def _examples(
 
 
 def train_refiner(
-    videos: Iterable[tuple[Scored, Array]], part: LocalizerPart, recipe: LocalizerRecipe
-) -> Refiner:
-    """`videos` pairs the first stage's outputs with the logged points."""
-    random = np.random.default_rng(recipe.seed)
-    columns = zip(
-        *(_examples(scored, points, part, recipe, random) for scored, points in videos), strict=True
-    )
+    refiner: Refiner,
+    videos: Iterable[tuple[Scored, LoggedVideo]],
+    part: LocalizerPart,
+    recipe: LocalizerRecipe,
+) -> None:
+    """`videos` pairs the first stage's outputs with their video."""
+    random = seeded(recipe.seed, 3)
+    columns = zip(*(_examples(scored, video, part, recipe, random) for scored, video in videos), strict=True)
     regions, overlaps, targets = (torch.from_numpy(np.concatenate(column)).float() for column in columns)
     near = overlaps >= recipe.refiner_overlap
-    refiner = Refiner(recipe.architecture.width).train()
+    refiner.train()
     optimizer = torch.optim.AdamW(
         refiner.parameters(),
         recipe.refiner_learning_rate,
@@ -100,4 +107,4 @@ def train_refiner(
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-    return refiner.eval()
+    refiner.eval()

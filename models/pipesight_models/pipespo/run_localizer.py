@@ -1,159 +1,123 @@
 """`pipesight train localizer`: from videos and their log to a bundle."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
-from pipesight_models.evaluation.log import read_log
-from pipesight_models.evaluation.points import LoggedResult, best_confidence, score_points
-from pipesight_models.export.assemble import write_run_bundle
-from pipesight_models.export.graph import export_graph
-from pipesight_models.export.provenance import data_sources, run_inputs
-from pipesight_models.export.weights import pack_weights, unpack_weights
-from pipesight_models.pipespo.model import INPUT_NAMES, Outputs, PipeSpo, ServedLocalizer
-from pipesight_models.pipespo.pretext import train_pretext
+from pipesight_models.evaluation.points import LoggedResult, point_precision
+from pipesight_models.evaluation.thresholds import calibrate
+from pipesight_models.export.assemble import packed_parts, write_run_bundle
+from pipesight_models.export.device import training_device
+from pipesight_models.export.provenance import data_sources
+from pipesight_models.pipespo.archive import Archive, ArchiveSource, open_archive
+from pipesight_models.pipespo.folds import Fold, split_by_pipe, write_split
+from pipesight_models.pipespo.mining import confirmed_spans
+from pipesight_models.pipespo.networks import Networks, averaged, new_part
 from pipesight_models.pipespo.recipe import LocalizerRecipe
-from pipesight_models.pipespo.refiner import train_refiner
-from pipesight_models.pipespo.train_points import train_on_points
-from pipesight_models.pipespo.videos import LoggedVideo, load_video
-from pipesight_services.errors import InputError
-from pipesight_services.features.extractor import LocalFeatureExtractor
+from pipesight_models.progress import tracked
 from pipesight_services.features.rows import STEPS_PER_SECOND
-from pipesight_services.inference.backend import Network, open_backend
 from pipesight_services.inference.bundle import Bundle, features_id
 from pipesight_services.inference.manifest import LocalizerPart
-from pipesight_services.inference.onnxruntime_backend import OnnxRuntimeNetwork
-from pipesight_services.localizer.inputs import window_inputs
-from pipesight_services.localizer.proposals import rank_intervals
-from pipesight_services.localizer.spans import disjoint
-from pipesight_services.localizer.windows import Scored, score_windows
 
 
 def run_localizer_training(
-    videos: Sequence[Path],
-    log: Path,
-    unlabelled: Sequence[Path],
+    source: ArchiveSource,
     terms: str,
     recipe: LocalizerRecipe,
     base: Bundle,
     from_scratch: bool,
     run: Path,
     report: Callable[[str], None],
+    epochs: int | None = None,
 ) -> Bundle:
-    times = read_log(log, videos)
-    loaded = _load({**{path: [] for path in unlabelled}, **times}, base, run, report)
-    logged = [video for path, video in loaded.items() if path in times]
-    if sum(bool(len(video.points)) for video in logged) < 2:
-        raise InputError(
-            f"{log}: defects in at least two videos are needed, one to learn from and one to check"
-        )
-    training, validation = split_videos(logged, recipe)
-    widths = {name: values.shape[1] for name, values in window_inputs(training[0].rows[:1]).items()}
-
-    torch.manual_seed(recipe.seed)
-    model = PipeSpo(widths, recipe.architecture)
-    shape = asdict(recipe.architecture)
-    earlier = base.manifest.localizer
-    continued = (
-        earlier
-        if earlier and not from_scratch and earlier.features_id == features_id(base.features)
-        else None
-    )
-    identity = run_inputs(list(loaded), continued) | {
-        "features": features_id(base.features),
-        "switches": shape,
-        "log": [(video.name, video.points.tolist()) for video in training],
-    }
+    """Without `epochs`, the run's length follows the archive's."""
+    archive = open_archive(source, base, report)
+    continued = None if from_scratch else base.manifest.localizer
+    if continued and continued.features_id != features_id(base.features):
+        report("the bundle's localizer learned from other features, so a new one is trained from scratch")
+        continued = None
     if continued:
-        if continued.architecture != shape:
-            raise InputError(
-                f"the bundle's localizer has other switches ({continued.architecture}); add --from-scratch"
-            )
-        model.load_state_dict(unpack_weights(base, "localizer"))
-    if recipe.pretext_epochs and (unlabelled or not continued):
-        others = [video for path, video in loaded.items() if path not in times]
-        train_pretext(model.encoder, [*training, *others], recipe, run, identity, report)
-    train_on_points(model, training, recipe, run, identity, report)
-
-    part = LocalizerPart(
-        features_id=features_id(base.features),
-        architecture=shape,
-        window=recipe.window,
-        confidence=0,
-        trained_on=data_sources(sorted({path.parent for path in loaded}), terms, continued),
-        epochs=recipe.epochs + (continued.epochs if continued else 0),
+        start, archive = _trained_start(archive, base, recipe, report)
+        recipe = recipe.continuing(with_pretext=bool(archive.unlabelled))
+    else:
+        torch.manual_seed(recipe.seed)
+        start, archive = Networks(archive.logged[0], new_part(base, recipe)), archive.placed({}, report)
+    recipe = replace(recipe, architecture=start.shape, window=start.part.window)
+    hours = sum(len(video.times) for video in archive.logged) / STEPS_PER_SECOND / 3600
+    recipe = replace(recipe, epochs=epochs or max(recipe.epochs, round(hours * recipe.epochs_per_hour)))
+    report(
+        f"training on {training_device()}: {len(archive.logged)} logged videos ({hours:.1f} hours)"
+        f" and {len(archive.unlabelled)} unlabelled"
     )
-    files = {"localizer.safetensors": pack_weights(model), "localizer.onnx": export_localizer(model, widths)}
-    # From here on the exported graphs are used, so the refiner and the threshold fit what is served.
-    scorer = OnnxRuntimeNetwork(files["localizer.onnx"])
-    report("training the refiner")
-    refiner = train_refiner(((_score(video, scorer, part), video.points) for video in training), part, recipe)
-    regions = {"regions": torch.zeros(2, 5, 3, recipe.architecture.width)}
-    files["refiner.safetensors"] = pack_weights(refiner)
-    files["refiner.onnx"] = export_graph(refiner, regions, ["completeness", "shifts"], any_length=True)
-    part = _calibrated(part, validation, scorer, OnnxRuntimeNetwork(files["refiner.onnx"]))
-    return write_run_bundle(run, base, "localizer", (part, files))
+    folds = _folds(archive, recipe)
+    names = [f"fold {number}" for number in range(1, len(folds) + 1)] if len(folds) > 1 else [""]
+    members = [start.fitted(fold, recipe, run, name, report) for fold, name in zip(folds, names, strict=True)]
+    write_split(run / "split.csv", archive.logged, folds)
 
-
-def export_localizer(model: PipeSpo, widths: dict[str, int]) -> bytes:
-    examples = {name: torch.zeros(2, 50, widths[name]) for name in INPUT_NAMES}
-    return export_graph(ServedLocalizer(model), examples, Outputs._fields, any_length=True)
-
-
-def split_videos(
-    videos: list[LoggedVideo], recipe: LocalizerRecipe
-) -> tuple[list[LoggedVideo], list[LoggedVideo]]:
-    """Clean and damaged pipes are split apart, so that both sides get defects."""
-    random = np.random.default_rng(recipe.seed)
-    training, validation = [], []
-    for damaged in (True, False):
-        group = [video for video in videos if bool(len(video.points)) == damaged]
-        group = [group[index] for index in random.permutation(len(group))]
-        held = max(round(len(group) * recipe.validation_share), int(damaged))
-        validation += group[:held]
-        training += group[held:]
-    return training, validation
-
-
-def _load(
-    times: dict[Path, list[float]], base: Bundle, run: Path, report: Callable[[str], None]
-) -> dict[Path, LoggedVideo]:
-    extractor = LocalFeatureExtractor(base.features, open_backend(base))
-    cache = run / "features" / features_id(base.features)
-    loaded = {}
-    for done, (path, points) in enumerate(times.items(), start=1):
-        try:
-            loaded[path] = load_video(path, points, extractor, cache)
-        except InputError as error:
-            report(f"{path} is left out: {error}")
-        if done % 20 == 0 or done == len(times):
-            report(f"features of {done}/{len(times)} videos")
-    return loaded
-
-
-def _score(video: LoggedVideo, scorer: Network, part: LocalizerPart) -> Scored:
-    return Scored.join(list(score_windows([video.rows], scorer, part.window)))
-
-
-def _calibrated(
-    part: LocalizerPart, videos: list[LoggedVideo], scorer: Network, refiner: Network
-) -> LocalizerPart:
-    results = []
-    for video in videos:
-        spans, confidences = rank_intervals(_score(video, scorer, part), refiner, part)
-        kept = disjoint(spans)
-        second = STEPS_PER_SECOND
-        results.append(
-            LoggedResult(
-                spans[kept] / second, confidences[kept], video.points / second, len(video.rows) / second
-            )
-        )
-    confidence = best_confidence(results)
-    accuracy = {name: round(value, 4) for name, value in asdict(score_points(results, confidence)).items()}
-    measured_on = f"{len(videos)} videos held out of training, on which the threshold was chosen"
-    return part.model_copy(
-        update={"confidence": confidence, "accuracy": accuracy, "measured_on": measured_on}
+    held_out = [video for fold in folds for video in fold.held_out]
+    results = [
+        one for member, fold in zip(members, folds, strict=True) for one in member.results(fold.held_out)
+    ]
+    measured_on = f"{len(held_out)} videos of pipes held out of training"
+    if continued and not _is_better(results, before := start.results(held_out), report):
+        return _with_same_weights(base, calibrate(continued, before, measured_on), run)
+    folders = sorted({video.path.parent for video in (*archive.logged, *archive.unlabelled)})
+    learned = {
+        "trained_on": data_sources(folders, terms, continued),
+        "epochs": start.part.epochs + recipe.epochs,
+    }
+    part = calibrate(start.part.model_copy(update=learned), results, measured_on)
+    return write_run_bundle(
+        run, base, "localizer", (part, averaged(members, [1 / len(members)] * len(members)).files())
     )
+
+
+def run_localizer_calibration(
+    source: ArchiveSource, base: Bundle, run: Path, report: Callable[[str], None]
+) -> Bundle:
+    """New confidences and thresholds for the same weights, which must not have learned from these videos."""
+    part = base.localizer
+    start, archive = _trained_start(open_archive(source, base, report), base, LocalizerRecipe(), report)
+    measured_on = f"{len(archive.logged)} logged videos"
+    return _with_same_weights(base, calibrate(part, start.results(archive.logged), measured_on), run)
+
+
+def _trained_start(
+    archive: Archive, base: Bundle, recipe: LocalizerRecipe, report: Callable[[str], None]
+) -> tuple[Networks, Archive]:
+    """The bundle's networks, and the archive with the log's times placed by what they find."""
+    start = Networks(archive.logged[0], base.localizer)
+    start.load(base)
+    found = {video.path: start.found(video) for video in tracked(archive.logged, "reading the archive")}
+    archive = archive.placed(
+        {video.path: video.seconds(found[video.path]) for video in archive.logged}, report
+    )
+    logged = [
+        replace(video, confirmed=confirmed_spans(found[video.path], video.points, len(video.times), recipe))
+        for video in archive.logged
+    ]
+    return start, replace(archive, logged=logged)
+
+
+def _with_same_weights(base: Bundle, part: LocalizerPart, run: Path) -> Bundle:
+    return write_run_bundle(run, base, "localizer", (part, packed_parts(base)["localizer"][1]))
+
+
+def _folds(archive: Archive, recipe: LocalizerRecipe) -> list[Fold]:
+    """A share of a small archive is too little to judge by, so there every pipe is held out in turn."""
+    small = len({video.pipe for video in archive.logged}) < recipe.cross_validate_below
+    count = recipe.folds if small else round(1 / recipe.validation_share)
+    return split_by_pipe(archive.logged, archive.unlabelled, count, recipe.seed)[: count if small else 1]
+
+
+def _is_better(
+    trained: Sequence[LoggedResult], starting: Sequence[LoggedResult], report: Callable[[str], None]
+) -> bool:
+    after, before = point_precision(trained), point_precision(starting)
+    count = sum(len(one.points) for one in trained)
+    report(f"point AP on {count} held-out defects: {before:.3f} before training, {after:.3f} after")
+    if after <= before:
+        report("training did not beat the starting weights, so the bundle keeps them; more videos may help")
+    return after > before

@@ -12,6 +12,7 @@ from pipesight_models.evaluation.precision import average_precision
 from pipesight_models.export.checkpoint import Checkpoint
 from pipesight_models.export.device import mixed_precision, training_device
 from pipesight_models.pipespo.backbones import StaticClassifier
+from pipesight_models.progress import Curves
 from pipesight_models.stills.batches import plain_batches, varied_batches
 from pipesight_models.stills.dataset import Stills
 from pipesight_services.arrays import Array
@@ -51,6 +52,7 @@ def train_classifier(
     identity = inputs | {"size": recipe.size, "classes": stills.labels, "backbone": recipe.static_backbone}
     checkpoint = Checkpoint(run / "checkpoint.pt", identity, {"model": model, "optimizer": optimizer})
     steps = -(-len(stills.train) // recipe.batch_size)
+    curves = Curves(run, "features", recipe.epochs, report)
 
     for epoch in range(checkpoint.restore(recipe.epochs), recipe.epochs):
         model.train()
@@ -58,7 +60,7 @@ def train_classifier(
         random = np.random.default_rng([recipe.seed, epoch])
         batches = varied_batches(stills.train, recipe.size, recipe.batch_size, random)
         total = 0.0
-        for step, (images, boxes) in enumerate(batches, start=epoch * steps):
+        for step, (images, boxes) in enumerate(curves.track(epoch + 1, batches, steps), start=epoch * steps):
             rate = recipe.learning_rate * min((step + 1) / 30, 1 - step / (steps * recipe.epochs))
             optimizer.param_groups[0]["lr"] = rate
             optimizer.param_groups[1]["lr"] = rate * recipe.head_rate_factor
@@ -70,8 +72,8 @@ def train_classifier(
             loss.backward()
             optimizer.step()
             total += loss.item()
+        curves.record(epoch + 1, {"loss": total / steps})
         checkpoint.save(epoch + 1)
-        report(f"epoch {epoch + 1}/{recipe.epochs}: loss {total / steps:.3f}")
     return model.cpu().eval()
 
 

@@ -1,50 +1,48 @@
 """Point-supervised training: from one logged time per defect to a score for every step."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pipesight_models.export.checkpoint import Checkpoint
 from pipesight_models.export.device import mixed_precision, training_device
 from pipesight_models.pipespo.crops import Crop, pad_batch, random_crop
 from pipesight_models.pipespo.mining import mine_labels
 from pipesight_models.pipespo.model import Outputs, PipeSpo
 from pipesight_models.pipespo.prototypes import BACKGROUND, DEFECT, PrototypeMemory
 from pipesight_models.pipespo.recipe import LocalizerRecipe
+from pipesight_models.pipespo.stage import Stage, seeded
 from pipesight_models.pipespo.videos import LoggedVideo
 
 _SEEDING_VIDEOS, _SEEDING_STRIDE = 200, 15
-_WARMUP_STEPS = 30
 
 
 def train_on_points(
     model: PipeSpo,
     videos: Sequence[LoggedVideo],
     recipe: LocalizerRecipe,
-    run: Path,
-    identity: dict[str, object],
-    report: Callable[[str], None],
+    stage: Stage,
+    validate: Callable[[], float],
 ) -> None:
     device = training_device()
     model.to(device)
     memory = model.decoder.memory if model.decoder else None
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=recipe.weight_decay, fused=True)
-    checkpoint = Checkpoint(run / "checkpoint.pt", identity, {"model": model, "optimizer": optimizer})
+    checkpoint, curves = stage.open("localizer", recipe.epochs, {"model": model, "optimizer": optimizer})
     finished = checkpoint.restore(recipe.epochs)
-    if memory and not finished:
+    if memory and not finished and not recipe.kept_share:
         _seed_prototypes(model, memory, videos, recipe)
 
     for epoch in range(finished, recipe.epochs):
         model.train()
-        random = np.random.default_rng([recipe.seed, epoch, 1])
+        random = seeded(recipe.seed, epoch, 1)
         total = 0.0
-        for step in range(epoch * recipe.steps_per_epoch, (epoch + 1) * recipe.steps_per_epoch):
+        steps = range(epoch * recipe.steps_per_epoch, (epoch + 1) * recipe.steps_per_epoch)
+        for step in curves.track(epoch + 1, steps):
             left = 1 - step / (recipe.epochs * recipe.steps_per_epoch)
             optimizer.param_groups[0]["lr"] = recipe.learning_rate * min(
-                (step + 1) / _WARMUP_STEPS, 1, 2 * left
+                (step + 1) / recipe.warmup_steps, 1, 2 * left
             )
             length = int(recipe.window * random.choice([0.25, 0.5, 0.75, 1, 1]))
             crops = [
@@ -63,8 +61,8 @@ def train_on_points(
                 for kind, mask in enumerate(masks):
                     memory.update(kind, outputs.embedding[mask], recipe.prototype_momentum)
             total += loss.item()
+        curves.record(epoch + 1, {"loss": total / len(steps), "held-out point AP": validate()})
         checkpoint.save(epoch + 1)
-        report(f"epoch {epoch + 1}/{recipe.epochs}: loss {total / recipe.steps_per_epoch:.3f}")
     model.cpu().eval()
 
 
@@ -96,6 +94,8 @@ def _mine(outputs: Outputs, crops: Sequence[Crop], recipe: LocalizerRecipe) -> T
     masks = np.zeros((2, *background.shape), bool)
     for index, crop in enumerate(crops):
         masks[:, index, : len(crop)] = mine_labels(background[index, : len(crop)], crop.points, recipe)
+        masks[BACKGROUND, index, : len(crop)] &= ~(crop.unsure | crop.confirmed)
+        masks[DEFECT, index, : len(crop)] |= crop.confirmed
     return torch.from_numpy(masks).to(outputs.score.device)
 
 
@@ -104,7 +104,7 @@ def _seed_prototypes(
     model: PipeSpo, memory: PrototypeMemory, videos: Sequence[LoggedVideo], recipe: LocalizerRecipe
 ) -> None:
     model.eval()
-    random = np.random.default_rng(recipe.seed)
+    random = seeded(recipe.seed)
     defects: list[Tensor] = []
     clean: list[Tensor] = []
     mixed: list[Tensor] = []
@@ -112,7 +112,7 @@ def _seed_prototypes(
         crop = random_crop(videos[index], recipe.window, random)
         embedding = model.encoder(*pad_batch([crop], memory.prototypes.device))[0]
         defects.append(embedding[crop.points[(crop.points >= 0) & (crop.points < len(crop))]])
-        (mixed if len(crop.points) else clean).append(embedding[::_SEEDING_STRIDE])
+        (mixed if len(crop.points) or crop.unsure.any() else clean).append(embedding[::_SEEDING_STRIDE])
     # An archive may hold no clean pipe, but most of any video is background.
     for kind, embeddings in ((DEFECT, torch.cat(defects)), (BACKGROUND, torch.cat(clean or mixed))):
         if len(embeddings):

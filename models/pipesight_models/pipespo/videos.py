@@ -1,28 +1,39 @@
 """Training videos as cached features, with the points that their log gives."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 import numpy as np
 
+from pipesight_models.progress import tracked
 from pipesight_services.arrays import Array, Image
 from pipesight_services.errors import InputError
-from pipesight_services.features.extractor import FeatureExtractor
+from pipesight_services.features.extractor import FeatureExtractor, LocalFeatureExtractor
 from pipesight_services.features.rows import STEPS_PER_SECOND, FeatureRows
-from pipesight_services.inference.bundle import sha256
+from pipesight_services.inference.backend import open_backend
+from pipesight_services.inference.bundle import Bundle, features_id, sha256
 from pipesight_services.inspection.steps import SeenSteps
 from pipesight_services.video.reader import VideoReader
 
-_POINT_TOLERANCE = 2 * STEPS_PER_SECOND
+_CACHE_VERSION = 1
+"""Raise it when the same networks come to give other rows."""
 
 
 @dataclass(frozen=True, eq=False)
 class LoggedVideo:
-    name: str
+    """Places in it are rows of its features, of which unseen steps have none."""
+
+    path: Path
     folder: Path
-    points: Array
-    """The row of each logged defect. With none, the pipe is clean."""
+    pipe: str = ""
+    points: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The row of each logged defect."""
+    unsure: Array = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+    """Spans that may hold a defect which has no point. Nothing in them is taught as sound pipe."""
+    confirmed: Array = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+    """Spans that are taught as defect, whatever mining makes of them."""
 
     @property
     def rows(self) -> FeatureRows:
@@ -30,19 +41,38 @@ class LoggedVideo:
         names = (field.name for field in fields(FeatureRows))
         return FeatureRows(**{n: np.asarray(np.load(self.folder / f"{n}.npy", mmap_mode="r")) for n in names})
 
+    @property
+    def times(self) -> Array:
+        """When each row starts, in seconds."""
+        times: Array = np.load(self.folder / "steps.npy") / STEPS_PER_SECOND
+        return times
 
-def load_video(path: Path, times: list[float], extractor: FeatureExtractor, cache: Path) -> LoggedVideo:
-    """`cache` must be a folder for this extractor's networks alone."""
-    status = path.stat()
-    cached = cache / sha256(repr((path.resolve(), status.st_size, status.st_mtime_ns)).encode())[:24]
-    if not cached.exists():
-        _extract(path, extractor, cached)
-    steps = np.load(cached / "steps.npy")
-    points = [int(np.abs(steps + 0.5 - time * STEPS_PER_SECOND).argmin()) for time in times]
-    for time, row in zip(times, points, strict=True):
-        if abs(steps[row] - time * STEPS_PER_SECOND) > _POINT_TOLERANCE:
-            raise InputError(f"the log has a defect at {time:g} s, where the video shows no pipe")
-    return LoggedVideo(path.name, cached, np.unique(np.array(points, np.int64)))
+    def seconds(self, spans: Array) -> Array:
+        times = self.times
+        return np.column_stack([times[spans[:, 0]], times[spans[:, 1] - 1] + 1 / STEPS_PER_SECOND])
+
+
+def load_videos(
+    paths: Sequence[Path], bundle: Bundle, cache: Path, report: Callable[[str], None]
+) -> dict[Path, LoggedVideo]:
+    """Computes the features that `cache` lacks. A video that cannot be read is reported and left out."""
+    extractor = LocalFeatureExtractor(bundle.features, open_backend(bundle))
+    cache = cache / f"{features_id(bundle.features)}-{_CACHE_VERSION}"
+    cache.mkdir(parents=True, exist_ok=True)
+    loaded, computed = {}, 0
+    for done, path in enumerate(tracked(paths, "features"), start=1):
+        status = path.stat()
+        folder = cache / sha256(repr((path.resolve(), status.st_size, status.st_mtime_ns)).encode())[:24]
+        try:
+            if not folder.exists():
+                _extract(path, extractor, folder)
+                computed += 1
+            loaded[path] = LoggedVideo(path, folder)
+        except InputError as error:
+            report(f"{path} is left out: {error}")
+        if (computed and done % 20 == 0) or done == len(paths):
+            report(f"features of {done}/{len(paths)} videos, {len(loaded) - computed} from the cache")
+    return loaded
 
 
 def _extract(path: Path, extractor: FeatureExtractor, folder: Path) -> None:
@@ -57,8 +87,10 @@ def _extract(path: Path, extractor: FeatureExtractor, folder: Path) -> None:
         chunks = list(extractor.extract(images(reader)))
     if not chunks:
         raise InputError("no pipe can be seen in it")
-    partial = folder.with_suffix(".partial")
-    partial.mkdir(parents=True, exist_ok=True)
-    for name, array in {**vars(FeatureRows.join(chunks)), "steps": np.array(steps)}.items():
-        np.save(partial / f"{name}.npy", array)
-    partial.rename(folder)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as staging:
+        partial = Path(staging, "rows")
+        partial.mkdir()
+        for name, array in {**vars(FeatureRows.join(chunks)), "steps": np.array(steps)}.items():
+            np.save(partial / f"{name}.npy", array)
+        if not folder.exists():  # Another run may share the cache.
+            partial.rename(folder)

@@ -9,6 +9,7 @@ import numpy as np
 from pipesight_services.arrays import Floats
 from pipesight_services.features.rows import FeatureRows
 from pipesight_services.inference.backend import Backend
+from pipesight_services.inference.choices import Sensitivity
 from pipesight_services.inference.manifest import LocalizerPart
 from pipesight_services.localizer.proposals import rank_intervals
 from pipesight_services.localizer.spans import disjoint
@@ -28,7 +29,10 @@ class Interval:
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """The next steps of the video that are settled: a score for each, and disjoint intervals in order."""
+    """The next steps of the video that are settled: a score for each, and disjoint intervals in order.
+
+    The intervals are those of the highest sensitivity. Leaving out the weaker ones gives any other.
+    """
 
     scores: Floats
     intervals: list[Interval]
@@ -70,6 +74,6 @@ class LocalLocalizer:
 
     def _settle(self, scored: Scored) -> Stretch:
         spans, confidences = rank_intervals(scored, self._refiner, self._part)
-        chosen = disjoint(spans[confidences >= self._part.confidence])
+        chosen = disjoint(spans[confidences >= self._part.confidence_at(Sensitivity.HIGH)])
         intervals = [Interval(int(spans[i, 0]), int(spans[i, 1]), float(confidences[i])) for i in chosen]
         return Stretch(scored.score.copy(), intervals)

@@ -56,11 +56,23 @@ def rank_intervals(scored: Scored, refiner: Network | None, part: LocalizerPart)
     if not len(spans):
         return spans, contrasts
     if refiner is None:
-        return soft_nms(spans, contrasts.clip(0, 1), part.soft_nms_sigma, _SCORE_FLOOR)
+        return _ranked(spans, contrasts.clip(0, 1), part)
     outputs = refiner.run({"regions": pool_regions(spans, scored.embedding, part.flank_share)[None]})
     shifted = spans + outputs["shifts"][0] * np.diff(spans, axis=1)
     refined = shifted.round().astype(np.int64).clip(0, len(scored.score))
     refined = np.where(refined[:, 1:] > refined[:, :1], refined, spans)
     confidences = (contrasts.clip(0, 1) + outputs["completeness"][0]) / 2
     # On a tie the earlier row wins, so a refined interval comes before its original.
-    return soft_nms(np.vstack([refined, spans]), np.tile(confidences, 2), part.soft_nms_sigma, _SCORE_FLOOR)
+    return _ranked(np.vstack([refined, spans]), np.tile(confidences, 2), part)
+
+
+def calibrated(scores: Floats, slope: float, bias: float) -> Floats:
+    """A line on the logit, written so that a slope of 1 and a bias of 0 change nothing."""
+    scores = scores.clip(0, 1)
+    chances: Floats = scores**slope / (scores**slope + np.exp(-bias) * (1 - scores) ** slope)
+    return chances
+
+
+def _ranked(spans: Array, scores: Floats, part: LocalizerPart) -> tuple[Array, Floats]:
+    spans, scores = soft_nms(spans, scores, part.soft_nms_sigma, _SCORE_FLOOR)
+    return spans, calibrated(scores, *part.calibration)
