@@ -8,6 +8,8 @@ from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.pipeline import Pipeline
 
+os.environ["PIPESIGHT_ENGINE_CACHE"] = str(Path(__file__).parents[1] / "build" / "engines")
+
 
 @pytest.fixture(scope="session")
 def real_data():

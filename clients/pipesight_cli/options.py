@@ -33,7 +33,7 @@ def parse_size(text: str) -> tuple[int, int]:
 BundleFolder = Annotated[Path | None, option("--bundle", "A bundle to use in place of the starter bundle.")]
 Backend = Annotated[BackendName, option("--backend", "What runs the networks; auto prefers OpenVINO.")]
 Arithmetic = Annotated[
-    Precision, option("--precision", "fastest is bfloat16 or float16 where the CPU has it.")
+    Precision, option("--precision", "fastest is bfloat16 or float16 where the hardware has it.")
 ]
 Json = Annotated[bool, option("--json", "Print JSON, one line per input, in place of a table.")]
 Seed = Annotated[int, option("--seed", "Seed of every random choice.", min=0)]
