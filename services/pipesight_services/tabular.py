@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,8 @@ class Row:
         """None for an empty cell. `unit` may follow the number."""
         if not (text := self[column]):
             return None
-        digits = text.casefold().removesuffix(unit).strip().replace("\N{MINUS SIGN}", "-")
+        digits = unicodedata.normalize("NFKC", text).casefold().removesuffix(unit).strip()
+        digits = re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", digits).replace("\N{MINUS SIGN}", "-")
         if not _NUMBER.fullmatch(digits):
             raise self.error(f"{column} {text!r} is not a number")
         if _THOUSANDS.fullmatch(digits):

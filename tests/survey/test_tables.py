@@ -103,7 +103,7 @@ def details(tmp_path, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "video,pipe,direction,diameter_mm,length_m\nH_12.mpg,007,upstream,305,30.48\n",
+        "video,pipe,direction,diameter_mm,length_m\nH_12.mpg,007,upstream,305,\uff130.48\n",
         "\ufeffSt;\r\n\r\nFile;Pipe ID;Direction;Diameter (mm);Length [m]\r\nh_12;007;U;305;30,48\r\n;;\r\n",
         "video\tid\tdirection\tdiameter_in\tlength\nD:\\cctv\\A\\H_12.MPG\t007\tUp\t12\t100 ft\n",
     ],
@@ -126,6 +126,7 @@ def test_a_folder_tells_namesakes_apart(tmp_path):
         ("video,length\nH_12,40", "has no unit"),
         ('video,diameter_mm\nH_12,"1,200"', "decimals or thousands"),
         ("video,diameter_mm\nH_12,1.200", "from 10 to"),
+        ("video,length_m\nH_12,12\u00a0000", "is not from 0.1 to 10000 m"),
         ("video,length_m\nH_12,nan", "not a number"),
         ("video,direction\nH_12,north", "not downstream or upstream"),
     ],

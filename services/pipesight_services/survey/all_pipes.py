@@ -34,7 +34,7 @@ class AllPipes:
             "downstream_manhole": inspection.pipe.downstream_manhole,
             "video": inspection.source,
             "folder": inspection.folder,
-            **(_result(inspection) if inspection.HasField("condition") else _no_result(inspection)),
+            **(_result(inspection) if inspection.HasField("video") else _no_result(inspection)),
         }
         self._rows.append((worst_first_score(inspection), row))
 
