@@ -20,8 +20,9 @@ def main():
     from pipesight_cli.app import main as run_command
     from pipesight_services.errors import UnavailableError
     from pipesight_services.inspection.pipeline import Pipeline
+    from pipesight_services.localizer.localizer import LocalLocalizer
 
-    analyze = Pipeline.analyze
+    analyze, locate = Pipeline.analyze, LocalLocalizer.locate
 
     def faulty(pipeline, video, progress, *rest):
         fault = video.read_bytes()[-8:].decode(errors="replace").strip()
@@ -32,15 +33,27 @@ def main():
         while lasts("stall"):
             progress(1, 4)
             time.sleep(0.02)
+        if fault == "stall":
+            time.sleep(0.5)  # So that the first real step is due to be noted.
         if lasts("crash"):
             os.kill(os.getpid(), signal.SIGKILL)
         if lasts("outage"):
             raise UnavailableError("the detector service is down")
         if lasts("full"):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return analyze(pipeline, video, progress, *rest)
+        analysis = analyze(pipeline, video, progress, *rest)
+        if lasts("freeze"):
+            Path(os.environ[CUES], "frozen").touch()
+            os.kill(os.getpid(), signal.SIGSTOP)
+        return analysis
 
-    Pipeline.analyze = faulty
+    def fatal(*arguments):
+        """For a localizer service, which never sees a video's last bytes."""
+        if Path(os.environ[CUES], "poisoned").exists():
+            os.kill(os.getpid(), signal.SIGKILL)
+        return locate(*arguments)
+
+    Pipeline.analyze, LocalLocalizer.locate = faulty, fatal
     run_command()
 
 

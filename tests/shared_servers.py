@@ -177,7 +177,7 @@ class Site(ExitStack):
         """All at once. Each command is a role and its options."""
         started = []
         for role, *options in commands:
-            folder = self.folder / f"{role}-{len(self.servers)}"
+            folder = self.folder / f"{role or 'serve'}-{len(self.servers)}"
             server = Server(folder, *options, role=role, environment=self.environment)
             server.launch()
             self.push(server)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from http import HTTPStatus
@@ -53,6 +54,10 @@ def serve_metrics(host: str, port: int | None, ready: Callable[[], bool] = lambd
             # HTTPServer's own would look this machine's name up in the DNS.
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             self.socket.bind(self.server_address)
+
+        def handle_error(self, request: object, client_address: object) -> None:
+            if not isinstance(sys.exc_info()[1], OSError):  # Which is a scraper that has stopped waiting.
+                _log.exception("the metrics could not be served")
 
     disable_created_metrics()  # type: ignore[no-untyped-call]
     try:

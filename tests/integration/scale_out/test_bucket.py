@@ -64,9 +64,9 @@ def test_each_chunk_may_reach_another_gateway(site, token, client, video, embedd
     name, offset = site.gateways[0].call(token, "CreateInspection", creation(content)).name, 0
     for gateway in cycle(site.gateways):
         chunk = content[offset : offset + chance.choice([1, 40_000, 900_000, 2_500_000])]
-        assert send(gateway, token, name, offset, chunk).upload.received_bytes == (
-            offset := offset + len(chunk)
-        )
+        answer = send(gateway, token, name, offset, chunk)
+        offset += len(chunk)
+        assert answer.upload.received_bytes == offset
         if offset == len(content):
             break
     assert client.wait(name).findings == embedded.findings
@@ -151,7 +151,7 @@ def test_retention_removes_the_video_and_its_copies_and_keeps_the_rest(site, cli
     assert not client.get(name).upload.HasField("remove_time")
     expire_videos(store, days=1e-9)
     eventually(lambda: set(site.keys(name)) == before - {"video", "copies/video.mp4"})
-    assert {"video", "run-1/key-frames/1.jpg", "kept/key-frames/9.jpg"} < before
+    assert {"video", "run-1/key-frames/001.jpg", "kept/key-frames/9.jpg"} < before
     assert client.get(name).upload.HasField("remove_time")
     assert client.get(name).findings == embedded.findings
     with pytest.raises(ApiError, match="retention"):

@@ -124,7 +124,8 @@ class Analyses:
 
     def _wait(self, record: Record, cause: str, setbacks: Setbacks) -> None:
         _log.warning("%s waits: %s", record.name, cause)
-        self._stopping.wait(setbacks.next_wait())
+        if setbacks.losses < MOST_LOSSES:
+            self._stopping.wait(setbacks.next_wait())
 
     @contextmanager
     def _seated(self, *, alone: bool) -> Iterator[None]:

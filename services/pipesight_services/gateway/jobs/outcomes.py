@@ -36,6 +36,7 @@ class Outcomes:
             _log.info("%s succeeded", record.name)
         else:
             self._store.files.remove_result(record)
+            _log.info("%s was cancelled or lost to another worker: this result is dropped", record.name)
 
     def fail(self, record: Record, reason: str, cause: str) -> None:
         if self._store.transitions.fail(record, reason, cause):
