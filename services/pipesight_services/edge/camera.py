@@ -32,10 +32,19 @@ _RTSP_OPTIONS = {
 def open_camera(source: Source) -> InputContainer:
     if source.kind == "v4l2":
         return av.open(source.location, format="v4l2")
+    # What FFmpeg reads to learn the format is not yet on disk, and is late for the operator.
+    camera = _open_rtsp(source, {"analyzeduration": "700000", "fpsprobesize": "4"})
+    if all(stream.width for stream in camera.streams.video):
+        return camera
+    camera.close()  # This camera describes its video only at key frames.
+    return _open_rtsp(source, {"analyzeduration": "8000000", "fpsprobesize": "4"})
+
+
+def _open_rtsp(source: Source, probing: dict[str, str]) -> InputContainer:
     return av.open(
         source.location,
         format="rtsp",
-        container_options=_RTSP_OPTIONS,
+        container_options=_RTSP_OPTIONS | probing,
         timeout=(_OPEN_SECONDS, SILENCE_SECONDS),
         metadata_errors="replace",
     )
@@ -76,7 +85,7 @@ def _timed(
     reach = min((time for time in map(shown_at, first) if time is not None), default=0.0) - 2 * period
     for packet in chain(first, packets):
         time = reach + period if (stated := shown_at(packet)) is None else stated
-        if not -_MOST_REORDERED * period < time - reach < _LONGEST_STEP:
+        if not -max(_MOST_REORDERED * period, 1.0) < time - reach < _LONGEST_STEP:
             raise InputError("its clock has leapt")
         reach = max(reach, time)
         yield packet, time

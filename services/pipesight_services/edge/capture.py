@@ -14,6 +14,7 @@ from pipesight_services.edge.source import Source
 from pipesight_services.errors import InputError
 
 _RECONNECT_SECONDS = 0.5
+_LAST_LOOK_SECONDS = 0.3  # For the detector to see a file's last picture.
 # Cameras lock an account after a run of wrong passwords.
 _REFUSED_SECONDS = 30.0
 
@@ -50,4 +51,6 @@ def capture_file(playback: Playback, recorder: Recorder, pictures: Pictures, sto
             recorder.write(item)
         else:
             recorder.note_gap(item)
-    recorder.finish(cut_short=stop.is_set())
+    cut_short = stop.is_set()
+    stop.wait(_LAST_LOOK_SECONDS)
+    recorder.finish(cut_short)

@@ -1,0 +1,47 @@
+"""The operator's page in a real browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from browser import chromium
+from clips import frames_of, write_clip
+from edge_agent import Agent
+from gateway_server import PATIENCE, short_survey
+
+MARKUP = '<img src=x onerror="document.title=1">'
+
+
+@pytest.fixture
+def browser():
+    with chromium() as started:
+        yield started
+
+
+def test_an_operator_surveys_a_pipe_from_the_page(browser, tmp_path, tmp_path_factory):
+    video = write_clip(tmp_path / "a.mp4", frames_of(short_survey(tmp_path_factory)) * 20, 3)
+    page, errors = browser.new_page(), []
+    page.on("pageerror", errors.append)
+    expect.set_options(timeout=PATIENCE * 1000)
+    with Agent(tmp_path, video, "--alert-confidence", 0.25) as agent:
+        page.goto(f"http://{agent.page}")
+        expect(page.locator("#detector")).to_have_text("Detecting")
+        expect(page.locator("#link")).to_have_text("No gateway set")
+        expect(page.locator("#picture")).to_have_js_property("naturalWidth", 320)
+        page.get_by_role("button", name="End survey").click()
+        expect(page.locator("#survey")).to_have_text("Not recording")
+        expect(page.locator("#backlog")).to_contain_text("1 survey waiting")
+
+        page.get_by_label("Pipe").fill(MARKUP)
+        page.get_by_label("Diameter").fill("300")
+        page.get_by_label("Diameter").press("Enter")
+        expect(page.locator("#survey")).to_have_text(f"Recording {MARKUP}")
+        page.get_by_label("Material").fill("clay")
+        page.get_by_label("Material").press("Enter")
+        expect(page.locator("#answer")).to_have_text("Saved.")
+        assert agent.status()["survey"]["details"] == {
+            "pipe": {"id": MARKUP, "diameter_mm": 300, "material": "clay"}
+        }
+        expect(page.locator("#alerts li").first).to_contain_text("confidence")
+        expect(page.locator("#boxes .box").first).to_be_visible()
+    expect(page.locator("#veil")).to_have_text("No agent")
+    assert (page.title(), errors) == ("Pipesight live", [])
