@@ -11,9 +11,11 @@ from pipesight.v1 import detection_pb2, inspection_pb2, place_pb2
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.detector.stills import SeenStill
 from pipesight_services.distance.request import DistanceRequest, Unit
+from pipesight_services.distance.track import DistanceTrack
 from pipesight_services.errors import RequestError
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.result import Analysis, Finding, Sighting
+from pipesight_services.video.coverage import Gap
 
 _COMMON_DEFECTS = (
     *("rupture", "deformation", "misalignment", "disconnect", "obstacle", "deposition", "intrusion"),
@@ -65,14 +67,7 @@ def inspection_message(
     source: Path | str, analysis: Analysis, bundle: detection_pb2.Bundle
 ) -> inspection_pb2.Inspection:
     video = analysis.video
-    gaps = (
-        inspection_pb2.Gap(
-            start=_time(gap.start),
-            end=_time(gap.end),
-            reason=inspection_pb2.GapReason.Value(f"GAP_REASON_{gap.reason.name}"),
-        )
-        for gap in analysis.coverage.gaps
-    )
+    track = analysis.distances
     tracks = (
         inspection_pb2.ScoreTrack(
             start=_time(one.start), end=_time(one.end), scores=[round(s, 2) for s in one.scores]
@@ -91,14 +86,57 @@ def inspection_message(
             interlaced=video.interlaced,
             simulated=video.simulated,
         ),
-        findings=[_finding(number, one, bundle) for number, one in enumerate(analysis.findings, start=1)],
-        coverage=inspection_pb2.Coverage(seen_fraction=analysis.coverage.seen_fraction, gaps=gaps),
+        findings=[_finding(number, one, bundle, track) for number, one in enumerate(analysis.findings, 1)],
+        coverage=_coverage(analysis),
+        distance_track=[
+            inspection_pb2.DistanceReading(time=_time(time), distance=_distance(value, track))
+            for time, value in track.readings()
+        ],
         bundle=bundle,
         score_tracks=tracks,
     )
 
 
-def _finding(number: int, finding: Finding, bundle: detection_pb2.Bundle) -> inspection_pb2.Finding:
+def _coverage(analysis: Analysis) -> inspection_pb2.Coverage:
+    track, pipe = analysis.distances, analysis.pipe_coverage
+    return inspection_pb2.Coverage(
+        seen_fraction=analysis.coverage.seen_fraction,
+        gaps=[_gap(gap, *track.values_around(gap.start, gap.end), track) for gap in analysis.coverage.gaps],
+        pipe=inspection_pb2.PipeCoverage(
+            start_distance=_distance(pipe.start, track),
+            end_distance=_distance(pipe.end, track),
+            seen_fraction=pipe.seen_fraction,
+            gaps=[_gap(one.gap, one.start, one.end, track) for one in pipe.gaps],
+        )
+        if pipe
+        else None,
+        outside_pipe=[
+            inspection_pb2.TimeRange(start=_time(start), end=_time(end))
+            for start, end in analysis.outside_pipe
+        ],
+    )
+
+
+def _gap(gap: Gap, start: float | None, end: float | None, track: DistanceTrack) -> inspection_pb2.Gap:
+    return inspection_pb2.Gap(
+        start=_time(gap.start),
+        end=_time(gap.end),
+        reason=inspection_pb2.GapReason.Value(f"GAP_REASON_{gap.reason.name}"),
+        start_distance=_distance(start, track),
+        end_distance=_distance(end, track),
+    )
+
+
+def _distance(value: float | None, track: DistanceTrack) -> place_pb2.Distance | None:
+    if value is None:
+        return None
+    unit = f"DISTANCE_UNIT_{track.unit.name if track.unit else 'UNSPECIFIED'}"
+    return place_pb2.Distance(value=value, unit=unit, source=f"DISTANCE_SOURCE_{track.source.name}")
+
+
+def _finding(
+    number: int, finding: Finding, bundle: detection_pb2.Bundle, track: DistanceTrack
+) -> inspection_pb2.Finding:
     best = _sighting(finding.best, bundle)
     return inspection_pb2.Finding(
         label=finding.best.label,
@@ -109,6 +147,9 @@ def _finding(number: int, finding: Finding, bundle: detection_pb2.Bundle) -> ins
         key_frame=f"key-frames/{number:03}.jpg",
         detections=best.detections,
         sightings=[_sighting(sighting, bundle) for sighting in finding.sightings],
+        distance=_distance(finding.distance, track),
+        end_distance=_distance(finding.end_distance, track),
+        clock=place_pb2.Clock(**vars(finding.clock)) if finding.clock else None,
     )
 
 

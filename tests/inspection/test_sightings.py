@@ -5,7 +5,7 @@ import pytest
 
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.inference.manifest import DetectorPart
-from pipesight_services.inspection.findings import group_sightings
+from pipesight_services.inspection.findings import fold_recurring, group_sightings
 from pipesight_services.inspection.looks import Look
 from pipesight_services.inspection.prefetch import prefetched
 from pipesight_services.inspection.result import Origin
@@ -35,7 +35,7 @@ def findings(*stretches, part=PART):
     collector = SightingCollector(part, lambda step: bytes([step]))
     for seen, spans in stretches:
         collector.add(seen, [Interval(*span, 0.6) for span in spans])
-    return group_sightings(collector.finish())
+    return sorted(fold_recurring(group_sightings(collector.finish())), key=lambda one: one.best.start)
 
 
 def summary(found):

@@ -10,7 +10,7 @@ from pipesight_services.arrays import Array
 from pipesight_services.errors import InputError
 
 _SYSTEM_FOLDERS = (Path("/usr/share/fonts"), Path("/System/Library/Fonts"), Path("C:/Windows/Fonts"))
-_UNASSIGNED = "\U000e0fff"
+_UNASSIGNED = "\U0010fffd"
 
 
 def font_files(folder: Path | None = None) -> tuple[Path, ...]:

@@ -17,7 +17,7 @@ CLEAR_CHANGE = 2.0
 _SIDE = 56
 _FIT_STRIDE = 4
 _OVERLAP_BONUS = 0.3
-_FLOW_UNIT = 0.02  # Of the picture, per step: where the features turn from linear to logarithmic.
+FLOW_UNIT = 0.02  # Of the picture, per step: where the features turn from linear to logarithmic.
 
 
 def thumbnail(image: Image) -> Image:
@@ -63,11 +63,11 @@ class MovementMeter:
         for _ in range(3):  # Reweighting sets aside what does not move with the pipe: text and water.
             weighted = (self._basis * weights[:, None, None]).reshape(-1, 4).T
             fit = np.linalg.solve(weighted @ self._basis.reshape(-1, 4), weighted @ flow.ravel())
-            weights = 1 / (np.linalg.norm(self._basis @ fit - flow, axis=1) + _FLOW_UNIT / 4)
+            weights = 1 / (np.linalg.norm(self._basis @ fit - flow, axis=1) + FLOW_UNIT / 4)
         rates = np.array([*fit, np.linalg.norm(flow, axis=1).mean()]) / steps
         # Change is not divided by time: seconds apart, flow fails, and it alone shows that the camera moved.
         change = np.log(max(change_between(earlier, later) / SAME_PICTURE, 1.0))
-        return np.array([*np.arcsinh(rates / _FLOW_UNIT), change, np.log(steps) / 2], np.float32)
+        return np.array([*np.arcsinh(rates / FLOW_UNIT), change, np.log(steps) / 2], np.float32)
 
 
 def _coarse_shift(earlier: Image, later: Image) -> Floats:

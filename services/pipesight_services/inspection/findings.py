@@ -3,16 +3,17 @@
 from bisect import bisect
 from collections.abc import Sequence
 
-from pipesight_services.inspection.result import UNCLASSIFIED, Finding, Origin, Sighting
+from pipesight_services.distance.track import DistanceTrack
+from pipesight_services.inspection.result import JOINT_LABELS, UNCLASSIFIED, Finding, Origin, Sighting
 
 _SHORTEST_STOP_SECONDS = 4.0
 _APPROACH_SECONDS, _ADJOINING_SECONDS = 10.0, 3.0
 _UNBROKEN_SECONDS = 1.0
-_JOINT_LABELS = ("disconnect", "misalignment")
+_APPROACH_METRES = 1.0
 _RECURRING = 3
 
 
-def group_sightings(sightings: Sequence[Sighting]) -> list[Finding]:
+def group_sightings(sightings: Sequence[Sighting], track: DistanceTrack | None = None) -> list[Finding]:
     """A defect glimpsed on the approach to a stop, or on leaving it, is the one that was stopped for.
 
     `sightings` are in order. Two stops are never joined: the localizer told them apart.
@@ -22,15 +23,22 @@ def group_sightings(sightings: Sequence[Sighting]) -> list[Finding]:
     for sighting in sightings:
         lead = sighting
         if not _is_stop(sighting):
-            lead = _stop_for(sighting, stops) or _glimpse_before(sighting, groups) or sighting
+            stop = _stop_for(sighting, stops)
+            if stop and track and _driven_between(sighting, stop, track) > _APPROACH_METRES:
+                stop = None
+            lead = stop or _glimpse_before(sighting, groups) or sighting
         groups.setdefault(lead, []).append(sighting)
     findings = [
         Finding(max(group, key=lambda one: (_is_stop(one), one.confidence)), tuple(group))
         for group in groups.values()
     ]
-    for label in _JOINT_LABELS:
-        findings = _fold_recurring(findings, label)
     return sorted(findings, key=lambda finding: finding.best.start)
+
+
+def fold_recurring(findings: list[Finding]) -> list[Finding]:
+    for label in JOINT_LABELS:
+        findings = _fold_recurring(findings, label)
+    return findings
 
 
 def _fold_recurring(findings: list[Finding], label: str) -> list[Finding]:
@@ -42,8 +50,17 @@ def _fold_recurring(findings: list[Finding], label: str) -> list[Finding]:
     if len(passed) < _RECURRING:
         return findings
     briefest = min((finding.best for finding in passed), key=lambda one: one.end - one.start)
-    folded = Finding(briefest, tuple(one for finding in passed for one in finding.sightings))
+    sightings = sorted((one for finding in passed for one in finding.sightings), key=lambda one: one.start)
+    places = [finding.distance for finding in passed if finding.distance is not None]
+    extent = (min(places), max(places)) if len(places) == len(passed) else (None, None)
+    folded = Finding(briefest, tuple(sightings), *extent)
     return [folded, *(finding for finding in findings if finding not in passed)]
+
+
+def _driven_between(glimpse: Sighting, stop: Sighting, track: DistanceTrack) -> float:
+    start, end = min(glimpse.end, stop.end), max(glimpse.start, stop.start)
+    reach = track.reach(start, end) if start < end else None
+    return reach[1] - reach[0] if reach else 0.0
 
 
 def _is_stop(sighting: Sighting) -> bool:

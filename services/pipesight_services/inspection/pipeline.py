@@ -9,23 +9,31 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from pipesight_services.arrays import Image
 from pipesight_services.batching import DEFAULT_BATCH_SIZE
 from pipesight_services.detector.detector import Detector, LocalDetector
+from pipesight_services.distance.measure import Follower
 from pipesight_services.distance.request import FROM_THE_PICTURE, DistanceRequest
+from pipesight_services.distance.unseen import cover_pipe
 from pipesight_services.features.extractor import FeatureExtractor, LocalFeatureExtractor
+from pipesight_services.features.path import CameraPath
 from pipesight_services.features.rows import FeatureRows
 from pipesight_services.inference.backend import Backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.manifest import DetectorPart
-from pipesight_services.inspection.findings import group_sightings
 from pipesight_services.inspection.looks import Look, look_at
+from pipesight_services.inspection.outside import Surroundings
+from pipesight_services.inspection.places import place_findings
 from pipesight_services.inspection.prefetch import prefetched
-from pipesight_services.inspection.result import Analysis, ScoreTrack
+from pipesight_services.inspection.result import Analysis, ScoreTrack, Sighting
 from pipesight_services.inspection.sightings import SightingCollector, unbroken
 from pipesight_services.inspection.steps import SeenSteps, Step
-from pipesight_services.localizer.localizer import Localizer, LocalLocalizer
+from pipesight_services.localizer.localizer import Localizer, LocalLocalizer, Stretch
+from pipesight_services.runtime.stages import timed, timed_items
+from pipesight_services.video.coverage import Gap, GapReason, measure_coverage
+from pipesight_services.video.info import VideoInfo
 from pipesight_services.video.reader import VideoReader
 from pipesight_services.video.spool import FrameSpool
 
@@ -34,6 +42,7 @@ Progress = Callable[[float, float], None]
 
 _DECODE_AHEAD = 192  # Steps: enough to keep the decoder busy while the detector works through a stretch.
 _JPEG_QUALITY = 88
+_BY_DISTANCE = (GapReason.TOO_FAST, GapReason.FROZEN)
 
 
 @dataclass(frozen=True)
@@ -64,44 +73,86 @@ class Pipeline:
     ) -> Analysis:
         with VideoReader(video) as reader, FrameSpool() as spool:
             seen = SeenSteps(reader, spool, self.detector_part.input_size)
-            collector = SightingCollector(self.detector_part, lambda step: _jpeg(spool.picture(step)))
+            follower, surroundings = Follower(distances, spool), Surroundings()
+            collector = SightingCollector(
+                self.detector_part, lambda step: _jpeg(spool.picture(step)), follower.stands
+            )
             tracks: list[ScoreTrack] = []
-            waiting = _WaitingSteps(lambda step: progress(step.end, reader.info.duration))
-            with (
-                prefetched(seen, _DECODE_AHEAD) as decoded,
+
+            def on_step(step: Step, image: Image) -> None:
+                surroundings.add(step.start, image)
+                progress(step.end, reader.info.duration)
+
+            waiting = _WaitingSteps(on_step, follower)
+            with prefetched(timed_items("decode", seen), _DECODE_AHEAD) as decoded:
+                images = waiting.images(timed_items("decode_wait", decoded))
                 # Closed at once on an error, so that a remote stage gets its place back.
-                closing(waiting.rows(self.extractor.extract(waiting.images(decoded)))) as rows,
-            ):
-                for stretch in self.localizer.locate(rows):
-                    steps, fresh = waiting.take(len(stretch.scores))
-                    confidence = self.detector_part.confidence
-                    looks = look_at(stretch, steps, fresh, spool, self.detector, confidence, self.batch_size)
-                    collector.add(looks, stretch.intervals)
-                    _extend_tracks(tracks, looks)
-                    spool.release_before(collector.earliest_needed(looks[-1]))
-            # The last step may reach past the last frame.
-            sightings = [replace(one, end=min(one.end, reader.info.duration)) for one in collector.finish()]
-            return Analysis(reader.info, group_sightings(sightings), seen.coverage(), tracks)
+                with closing(waiting.rows(timed_items("features", self.extractor.extract(images)))) as rows:
+                    for stretch in timed_items("localizer", self.localizer.locate(rows)):
+                        looks = self._look(stretch, *waiting.take(len(stretch.scores)), spool)
+                        collector.add(looks, stretch.intervals, surroundings.changes(looks[-1].step.end))
+                        _extend_tracks(tracks, looks)
+                        spool.release_before(
+                            min(collector.earliest_needed(looks[-1]), follower.earliest_needed())
+                        )
+            with timed("findings"):
+                return _conclude(reader.info, collector.finish(), seen.gaps(), follower, surroundings, tracks)
+
+    def _look(self, stretch: Stretch, steps: list[Step], fresh: list[bool], spool: FrameSpool) -> list[Look]:
+        with timed("detector"):
+            confidence = self.detector_part.confidence
+            return look_at(stretch, steps, fresh, spool, self.detector, confidence, self.batch_size)
+
+
+def _conclude(
+    video: VideoInfo,
+    sightings: list[Sighting],
+    gaps: list[Gap],
+    follower: Follower,
+    surroundings: Surroundings,
+    scores: list[ScoreTrack],
+) -> Analysis:
+    track, path = follower.finish(video.duration)
+    sightings, outside = surroundings.outside_pipe(sightings, track, path, gaps)
+    # The last step may reach past the last frame.
+    sightings = [replace(one, end=min(one.end, video.duration)) for one in sightings]
+    findings = place_findings(sightings, track, path, video.width / video.height)
+    pipe = cover_pipe(track, path, measure_coverage(video.duration, gaps).gaps)
+    passed = [one.gap for one in pipe.gaps if one.gap.reason in _BY_DISTANCE] if pipe else []
+    outside = [(start, min(end, video.duration)) for start, end in outside]
+    return Analysis(
+        video, findings, measure_coverage(video.duration, gaps + passed), scores, track, pipe, outside
+    )
 
 
 class _WaitingSteps:
     """Notes what passes into the features and the localizer, which know rows but not times."""
 
-    def __init__(self, on_step: Callable[[Step], None]) -> None:
-        self._on_step = on_step
+    def __init__(self, on_step: Callable[[Step, Image], None], follower: Follower) -> None:
+        self._on_step, self._follower = on_step, follower
+        self._without_rows: deque[Step] = deque()
         self._steps: deque[Step] = deque()
         self._fresh: deque[bool] = deque()
 
     def images(self, decoded: Iterable[tuple[Step, Image]]) -> Iterator[Image]:
         for step, image in decoded:
-            self._steps.append(step)
-            self._on_step(step)
+            self._without_rows.append(step)
+            self._on_step(step, image)
             yield image
 
-    def rows(self, chunks: Iterable[FeatureRows]) -> Generator[FeatureRows, None, None]:
-        for chunk in chunks:
-            self._fresh.extend(chunk.fresh.tolist())
-            yield chunk
+    def rows(self, chunks: Generator[FeatureRows, None, None]) -> Generator[FeatureRows, None, None]:
+        # The counter is read here, while the decoder is still at work, and not after the localizer.
+        with closing(chunks):
+            for chunk in chunks:
+                steps = [self._without_rows.popleft() for _ in range(len(chunk))]
+                self._steps.extend(steps)
+                self._fresh.extend(chunk.fresh.tolist())
+                path = CameraPath(np.array([step.start for step in steps]), chunk.motion, chunk.fresh)
+                with timed("distance"):
+                    self._follower.add([step.shown for step in steps], path)
+                yield chunk
+        with timed("distance"):
+            self._follower.flush()
 
     def take(self, count: int) -> tuple[list[Step], list[bool]]:
         return [self._steps.popleft() for _ in range(count)], [self._fresh.popleft() for _ in range(count)]

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from pipesight_services.arrays import Floats
 from pipesight_services.detector.boxes import Boxes
+from pipesight_services.distance.track import DistanceTrack
+from pipesight_services.distance.unseen import PipeCoverage
 from pipesight_services.video.coverage import Coverage
 from pipesight_services.video.info import VideoInfo
 
 UNCLASSIFIED = "unclassified"
+JOINT_LABELS = ("disconnect", "misalignment")
 
 
 class Origin(Enum):
@@ -26,12 +30,37 @@ class Sighting:
     key_frame: bytes
     """JPEG."""
     boxes: Boxes
+    box: Floats | None = None
+    """The best of them that has its label."""
+    in_view: tuple[float, float] | None = None
+    """The time round the key frame in which such boxes came without a break."""
+    parts: tuple["Sighting", ...] = ()
+    """The same, cut where the surroundings change, in case some of it was a manhole."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Hours from 1 to 12. A range runs clockwise, and 12 to 12 is the whole ring."""
+
+    from_hour: int
+    to_hour: int | None = None
+
+    def hours(self) -> list[int]:
+        count = 1 if self.to_hour is None else (self.to_hour - self.from_hour - 1) % 12 + 2
+        return [(self.from_hour + hour) % 12 for hour in range(count)]
+
+    def hours_from(self, other: "Clock") -> int:
+        return min(abs((own - hour + 6) % 12 - 6) for own in self.hours() for hour in other.hours())
 
 
 @dataclass(frozen=True)
 class Finding:
     best: Sighting
     sightings: tuple[Sighting, ...]
+    distance: float | None = None
+    end_distance: float | None = None
+    """Both in the values of the analysis's track."""
+    clock: Clock | None = None
 
 
 @dataclass(frozen=True)
@@ -47,3 +76,6 @@ class Analysis:
     findings: list[Finding]
     coverage: Coverage
     score_tracks: list[ScoreTrack]
+    distances: DistanceTrack
+    pipe_coverage: PipeCoverage | None
+    outside_pipe: list[tuple[float, float]]

@@ -1,11 +1,15 @@
 """Joins the localizer's intervals and the detector's boxes into sightings."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from pipesight_services.arrays import Floats
+from pipesight_services.detector.boxes import box_iou
 from pipesight_services.features.rows import MAX_HOLD_STEPS, STEPS_PER_SECOND
 from pipesight_services.inference.manifest import DetectorPart
 from pipesight_services.inspection.looks import SWEEP_STRIDE, Look
@@ -18,23 +22,34 @@ _SECOND_DEFECT_STEPS = 3 * STEPS_PER_SECOND
 """Longer, because one defect often passes for another class while the camera turns to it."""
 _LONGEST_TRACK = 120 * STEPS_PER_SECOND
 _HELD_BONUS = 0.02  # Per step. A picture that the operator held is sharp and well framed.
+_SAME_THING = 0.3
+"""Boxes that overlap more than this are two guesses at one defect."""
 
 
 class SightingCollector:
-    """Takes one video's stretches in order. `key_frame` gives the JPEG of a sampled step."""
+    """Takes one video's stretches in order.
 
-    def __init__(self, part: DetectorPart, key_frame: Callable[[int], bytes]) -> None:
-        self._part, self._key_frame = part, key_frame
+    `key_frame` gives the JPEG of a sampled step, and `stands` says whether the counter rests at it.
+    """
+
+    def __init__(
+        self,
+        part: DetectorPart,
+        key_frame: Callable[[int], bytes],
+        stands: Callable[[int], bool] = lambda step: False,
+    ) -> None:
+        self._part, self._key_frame, self._stands = part, key_frame, stands
         self._track: list[Look] = []
         self._sightings: list[Sighting] = []
 
-    def add(self, looks: Sequence[Look], intervals: Sequence[Interval]) -> None:
+    def add(self, looks: Sequence[Look], intervals: Sequence[Interval], cuts: Sequence[float] = ()) -> None:
+        """`cuts` are the times at which the surroundings change."""
         outside_from = 0
         for interval in intervals:
             self._sweep(looks[outside_from : interval.start])
             self._end_track()
             for piece in unbroken(looks[interval.start : interval.end], MAX_HOLD_STEPS):
-                self._add_interval(piece, interval.confidence)
+                self._add_interval(piece, interval.confidence, cuts)
             outside_from = interval.end
         self._sweep(looks[outside_from:])
 
@@ -46,13 +61,19 @@ class SightingCollector:
         self._end_track()
         return self._sightings
 
-    def _add_interval(self, looks: Sequence[Look], confidence: float) -> None:
+    def _add_interval(self, looks: Sequence[Look], confidence: float, cuts: Sequence[float]) -> None:
         sighting = self._describe(looks, Origin.LOCALIZER, confidence)
+        parts = [list(part) for _, part in groupby(looks, key=lambda look: bisect(cuts, look.step.start))]
+        if len(parts) > 1:
+            sighting = replace(
+                sighting, parts=tuple(self._describe(one, Origin.LOCALIZER, confidence) for one in parts)
+            )
         self._sightings.append(sighting)
-        # Its key frame cannot show a second defect that is in view at another time.
-        labels = self._part.labels
-        boxed = (look for look in looks if len(look.boxes))
-        others = [look for look in boxed if sighting.label not in (labels[k] for k in look.boxes.classes)]
+        if sighting.label == UNCLASSIFIED:
+            return
+        # A second defect is in view at another time, or beside the first, as at one joint.
+        kind = self._part.labels.index(sighting.label)
+        others = [rest for look in looks if len((rest := _apart_from(look, kind)).boxes)]
         for track in unbroken(others, SWEEP_STRIDE):
             if len(track) >= _SECOND_DEFECT_STEPS:
                 self._add_track(track)
@@ -87,7 +108,15 @@ class SightingCollector:
             label, support, merits = UNCLASSIFIED, 0.0, np.array([look.score for look in looks])
         held = Counter(look.picture for look in looks)
         bonus = np.array([1 + _HELD_BONUS * min(held[look.picture], MAX_HOLD_STEPS) for look in looks])
-        key = looks[int((merits * bonus).argmax())]
+        # The photograph should show the distance at which the operator stopped.
+        standing = np.array([self._stands(look.step.shown) for look in looks]) & (merits > 0)
+        key = looks[int((merits * bonus * (standing if standing.any() else 1)).argmax())]
+        box = in_view = None
+        if label != UNCLASSIFIED:
+            own = key.boxes[key.boxes.classes == kind]
+            box = own.corners[own.confidences.argmax()]
+            runs = unbroken([look for look, merit in zip(looks, merits, strict=True) if merit], SWEEP_STRIDE)
+            in_view = next((run[0].step.start, run[-1].step.start) for run in runs if key in run)
         return Sighting(
             label=label,
             confidence=1 - (1 - prior) * (1 - support),
@@ -97,6 +126,8 @@ class SightingCollector:
             key_time=max(key.step.shown / STEPS_PER_SECOND, looks[0].step.start),
             key_frame=self._key_frame(key.step.shown),
             boxes=key.boxes,
+            box=box,
+            in_view=in_view,
         )
 
     def _confidences(self, looks: Sequence[Look]) -> Floats:
@@ -105,6 +136,13 @@ class SightingCollector:
         for row, look in zip(table, looks, strict=True):
             np.maximum.at(row, look.boxes.classes, look.boxes.confidences)
         return table
+
+
+def _apart_from(look: Look, kind: int) -> Look:
+    """With only the boxes that are neither of a class nor on top of one of its boxes."""
+    boxes, own = look.boxes, look.boxes.classes == kind
+    overlap = box_iou(boxes.corners, boxes.corners[own]).max(axis=1, initial=0)
+    return replace(look, boxes=boxes[~own & (overlap < _SAME_THING)])
 
 
 def _evidence(confidences: Floats) -> Floats:

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pipesight_services.arrays import Image
+from pipesight_services.features.motion import thumbnail
+from pipesight_services.features.path import shows_bore
 from pipesight_services.features.rows import MAX_HOLD_STEPS, STEPS_PER_SECOND
 from pipesight_services.inference.preprocess import resize
-from pipesight_services.video.coverage import Coverage, measure_coverage
+from pipesight_services.video.coverage import Gap, GapReason
 from pipesight_services.video.quality import QualityGaps, judge
 from pipesight_services.video.reader import IMAGE_SIZE, VideoReader
+from pipesight_services.video.scenery import is_street, is_title_card
 from pipesight_services.video.spool import FrameSpool
+
+_LEAD_IN_STEPS = 10 * STEPS_PER_SECOND
+"""After this much of other pictures in a row, the camera is underground."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,23 +43,32 @@ class SeenSteps:
         self._reader, self._spool, self._spool_size = reader, spool, spool_size
         self._quality = QualityGaps()
         self._gaps_passed = 0
+        self._below_ground = 0
 
     def __iter__(self) -> Iterator[tuple[Step, Image]]:
         held: tuple[int, Image] | None = None
         for sample in self._reader.samples(STEPS_PER_SECOND, self._spool_size):
             yield from self._hold(held, sample.step)
             image = resize(sample.image, IMAGE_SIZE)
-            reason = judge(image)
+            reason = judge(image) or self._not_pipe(image)
             self._quality.add(sample.time, reason)
             held = None if reason else (sample.step, image)
             if held and self._spool:
                 self._spool.put(sample)
         yield from self._hold(held, round(self._reader.info.duration * STEPS_PER_SECOND))
 
-    def coverage(self) -> Coverage:
+    def gaps(self) -> list[Gap]:
         """Call it once the steps have run out."""
-        duration = self._reader.info.duration
-        return measure_coverage(duration, [*self._reader.gaps, *self._quality.finish(duration)])
+        return [*self._reader.gaps, *self._quality.finish(self._reader.info.duration)]
+
+    def _not_pipe(self, image: Image) -> GapReason | None:
+        if is_title_card(image):
+            return GapReason.NOT_PIPE
+        if self._below_ground < _LEAD_IN_STEPS and is_street(image) and not shows_bore(thumbnail(image)):
+            self._below_ground = 0
+            return GapReason.NOT_PIPE
+        self._below_ground += 1
+        return None
 
     def _hold(self, held: tuple[int, Image] | None, until: int) -> Iterator[tuple[Step, Image]]:
         losses = self._reader.gaps[self._gaps_passed :]

@@ -1,6 +1,7 @@
 """Turns decoded frames into upright, deinterlaced RGB."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from av import VideoFrame
@@ -12,6 +13,35 @@ Size = tuple[int, int]
 """Width, height."""
 
 _BYTE_PLANE_FORMATS = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv411p")
+
+
+class Area(NamedTuple):
+    """Pixels of a picture. It may reach beyond the edges."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    def grown(self, across: int, down: int) -> "Area":
+        return Area(self.left - across, self.top - down, self.right + across, self.bottom + down)
+
+    def moved(self, across: int, down: int) -> "Area":
+        return Area(self.left + across, self.top + down, self.right + across, self.bottom + down)
+
+    def overlap(self, other: "Area") -> float:
+        """The share of this area that the other covers."""
+        across = min(self.right, other.right) - max(self.left, other.left)
+        down = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return max(across, 0) * max(down, 0) / (self.width * self.height)
 
 
 @dataclass(frozen=True)
@@ -55,6 +85,16 @@ def planes(frame: VideoFrame) -> list[Array]:
     ]
 
 
+def top_field(frame: VideoFrame) -> VideoFrame:
+    """Of a planar 8-bit frame."""
+    if frame.height < 4:
+        return frame
+    field = Layout.of(frame).new_frame(height=frame.height // 2)
+    for target, source in zip(planes(field), planes(frame), strict=True):
+        target[:] = source[::2][: len(target)]
+    return field
+
+
 def turned(size: Size, turns: int) -> Size:
     return (size[1], size[0]) if turns % 2 else size
 
@@ -68,13 +108,7 @@ class Converter:
 
     def progressive(self, frame: VideoFrame) -> VideoFrame:
         """The frame itself, or its top field if it is interlaced."""
-        if not frame.interlaced_frame or frame.height < 4:
-            return frame
-        frame = self.planar(frame)
-        field = Layout.of(frame).new_frame(height=frame.height // 2)
-        for target, source in zip(planes(field), planes(frame), strict=True):
-            target[:] = source[::2][: len(target)]
-        return field
+        return top_field(self.planar(frame)) if frame.interlaced_frame else frame
 
     def planar(self, frame: VideoFrame, size: Size | None = None) -> VideoFrame:
         """The frame as 8-bit YUV planes, untouched if it is that already and no size is asked for."""

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import cv2
 import numpy as np
 
 from pipesight_services.arrays import Array, Image
 from pipesight_services.errors import PipesightError
-from pipesight_services.video.pictures import Converter, Layout, Sample, Size, planes, turned
+from pipesight_services.video.pictures import Area, Converter, Layout, Sample, Size, planes, top_field, turned
 
 MAX_PICTURE_SIDE = 1280
 SEGMENT_BYTES = 64 << 20
@@ -23,8 +24,10 @@ class _Entry:
     offset: int
     image_shape: tuple[int, ...]
     layout: Layout
+    plane_shapes: tuple[tuple[int, ...], ...]
     picture_size: Size
     turns: int
+    interlaced: bool
 
 
 class FrameSpool:
@@ -53,10 +56,13 @@ class FrameSpool:
 
     def put(self, sample: Sample) -> None:
         shown = _limited(sample.display_size or (sample.frame.width, sample.frame.height))
-        frame = self._converter.progressive(sample.frame)
         width, height = turned(shown, sample.turns)
-        oversized = max(frame.width, frame.height) > MAX_PICTURE_SIDE
+        oversized = max(sample.frame.width, sample.frame.height) > MAX_PICTURE_SIDE
+        # Both fields are kept where they fit: small text needs every line.
+        frame = self._converter.progressive(sample.frame) if oversized else sample.frame
+        interlaced = frame.interlaced_frame
         frame = self._converter.planar(frame, (width, min(height, frame.height)) if oversized else None)
+        shapes = tuple(plane.shape for plane in planes(frame))
         with self._lock:
             try:
                 segment, offset = self._append([sample.image, *planes(frame)])
@@ -66,7 +72,7 @@ class FrameSpool:
                     " free some space there, or set TMPDIR to another folder"
                 ) from error
             self._entries[sample.step] = _Entry(
-                segment, offset, sample.image.shape, Layout.of(frame), shown, sample.turns
+                segment, offset, sample.image.shape, Layout.of(frame), shapes, shown, sample.turns, interlaced
             )
 
     def image(self, step: int) -> Image:
@@ -84,7 +90,17 @@ class FrameSpool:
             frame = entry.layout.new_frame()
             for plane in planes(frame):
                 plane[:] = _read(entry.segment, plane.shape)
-        return Converter().rgb(frame, entry.picture_size, entry.turns)
+        converter = Converter()
+        return converter.rgb(top_field(frame) if entry.interlaced else frame, entry.picture_size, entry.turns)
+
+    def part(self, step: int, area: Area) -> Image:
+        """A piece of `picture` with both its fields, for far less. Its colours are only about right."""
+        with self._lock:
+            entry = self._entries[step]
+            entry.segment.seek(entry.offset + int(np.prod(entry.image_shape)))
+            stored = [np.rot90(_read(entry.segment, shape), entry.turns) for shape in entry.plane_shapes]
+        luma, blue, red = (_cut(plane, entry.picture_size, area) for plane in stored)
+        return cv2.cvtColor(cv2.merge([luma, red, blue]), cv2.COLOR_YCrCb2RGB)
 
     def release_before(self, step: int) -> None:
         with self._lock:
@@ -110,6 +126,15 @@ class FrameSpool:
 
 def _read(file: IO[bytes], shape: tuple[int, ...]) -> Array:
     return np.frombuffer(file.read(int(np.prod(shape))), np.uint8).reshape(shape)
+
+
+def _cut(plane: Array, shown: Size, area: Area) -> Array:
+    across, down = plane.shape[1] / shown[0], plane.shape[0] / shown[1]
+    to_plane = np.array(
+        [[across, 0, (area.left + 0.5) * across - 0.5], [0, down, (area.top + 0.5) * down - 0.5]]
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(plane, to_plane, (area.width, area.height), None, flags, cv2.BORDER_REPLICATE)
 
 
 def _limited(size: Size) -> Size:

@@ -1,0 +1,116 @@
+"""Follows one number of the overlay through time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from pipesight_services.distance.misreads import Opinion, within_reach
+from pipesight_services.distance.ocr import find_lines
+from pipesight_services.distance.places import Pictures, Place, numbers_on
+from pipesight_services.distance.spellings import Number
+from pipesight_services.features.rows import STEPS_PER_SECOND
+from pipesight_services.video.pictures import Area
+
+_LONGEST_SKIP = 8
+"""Pictures. A number that is the same on both sides of so few is not read in between."""
+_UNEVEN = 0.15
+_MOST_PLACES = 3
+_SEARCHES = 2
+_SEARCH_TEXT_HEIGHT = 24
+_SEARCH_ACROSS, _SEARCH_DOWN, _SEARCH_LINES = 5, 3.5, 3
+
+
+class Field:
+    def __init__(self, pictures: Pictures, step: int, line: Area, number: Number) -> None:
+        self.number = number
+        """As it was first read, with its label and unit."""
+        self.opinions: dict[int, Opinion] = {}
+        """By step."""
+        self.asked = 0
+        """How many pictures it has been followed through."""
+        self.lost_for = 0
+        """How many of the last runs of pictures it was mostly missing from."""
+        self._pictures, self._places = pictures, [Place(line, number)]
+        self._latest = (step, number.value)
+        self._hits: Counter[Place] = Counter()
+        self._searches = 0
+
+    def is_at(self, area: Area) -> bool:
+        return any(place.area.overlap(area) > 0.5 for place in self._places)
+
+    def follow(self, steps: Sequence[int]) -> None:
+        self._searches = 0 if self.lost_for else _SEARCHES
+        self._hits.clear()
+        marks = [*range(0, len(steps) - 1, _LONGEST_SKIP), len(steps) - 1]
+        self._read(steps[0])
+        for first, last in pairwise(marks):
+            self._read(steps[last])
+            self._fill(steps[first : last + 1])
+        self._places.sort(key=lambda place: -self._hits[place])
+        self.asked += len(steps)
+        found = sum(step in self.opinions for step in steps)
+        self.lost_for = 0 if found > len(steps) / 3 else self.lost_for + 1
+
+    def _fill(self, steps: Sequence[int]) -> None:
+        """Both ends have been read."""
+        if len(steps) < 3:
+            return
+        before, after = self.opinions.get(steps[0]), self.opinions.get(steps[-1])
+        if before and after and before.value == after.value:
+            self.opinions.update(dict.fromkeys(steps[1:-1], before))
+            return
+        middle = len(steps) // 2
+        if (self._read(steps[middle]) or before or after) and not self._is_steady(steps, middle):
+            self._fill(steps[: middle + 1])
+            self._fill(steps[middle:])
+
+    def _is_steady(self, steps: Sequence[int], middle: int) -> bool:
+        """At an even pace, every other second tells all."""
+        values = [self.opinions[step].value for step in steps[::middle] if step in self.opinions]
+        if len(steps) != 5 or len(values) != 3 or steps[-1] - steps[0] != 4 * STEPS_PER_SECOND:
+            return False
+        first, second = values[1] - values[0], values[2] - values[1]
+        even = abs(first - second) <= _UNEVEN * abs(first + second) + 1.01 * 10**-self.number.decimals
+        return even and within_reach(first, 1)
+
+    def _read(self, step: int) -> bool:
+        for place in self._places:
+            opinion = place.read(self._pictures, step)
+            # Away from its usual place, another number may stand in for it.
+            if opinion and (place is self._places[0] or self._follows_on(step, opinion.value)):
+                self._hits[place] += 1
+                break
+        else:
+            opinion = self._search(step)
+        if opinion:
+            self.opinions[step], self._latest = opinion, (step, opinion.value)
+        return opinion is not None
+
+    def _follows_on(self, step: int, value: float) -> bool:
+        return within_reach(value - self._latest[1], (step - self._latest[0]) / STEPS_PER_SECOND)
+
+    def _search(self, step: int) -> Opinion | None:
+        """It has grown by a digit, or a caption has pushed it to another line."""
+        if not self._searches:
+            return None
+        self._searches -= 1
+        usual = self._places[0].area
+        around = usual.grown(round(_SEARCH_ACROSS * usual.height), round(_SEARCH_DOWN * usual.height))
+        found = find_lines(self._pictures.part(step, around), _SEARCH_TEXT_HEIGHT / usual.height)
+        lines = sorted(
+            (line.moved(around.left, around.top) for line in found),
+            key=lambda line: abs(line.top - usual.top),
+        )
+        for line in lines[:_SEARCH_LINES]:
+            for number in numbers_on(self._pictures, step, line):
+                alike = (number.decimals, number.unit) == (self.number.decimals, self.number.unit)
+                if alike and self._follows_on(step, number.value):
+                    self._add(Place(line, number))
+                    return Opinion(number.value)
+        return None
+
+    def _add(self, place: Place) -> None:
+        self._hits[place] += 1
+        self._places = [*self._places[: _MOST_PLACES - 1], place]
+        if place.area.overlap(self._places[0].area) > 0.5:
+            self._places.insert(0, self._places.pop())

@@ -1,0 +1,70 @@
+"""Where on the screen a number stands, and how it is read there for little."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Protocol
+
+import cv2
+
+from pipesight_services.arrays import Image
+from pipesight_services.distance.misreads import Opinion
+from pipesight_services.distance.ocr import LINE_HEIGHT, read_line
+from pipesight_services.distance.spellings import Number, numbers_in
+from pipesight_services.video.pictures import Area
+
+_LEAST_CONFIDENCE = 0.6
+_READ_PITCH = 19
+"""Pixels for a digit. Narrower, and the recogniser runs equal digits together."""
+_LEFT_ROOM, _RIGHT_ROOM = 1.7, 1.1
+"""In digits, from the centres of the end characters. A new leading digit or a minus must show."""
+_LONGEST_LINE = 1600
+
+
+class Pictures(Protocol):
+    def picture(self, step: int) -> Image: ...
+
+    def part(self, step: int, area: Area) -> Image: ...
+
+
+class Place:
+    def __init__(self, line: Area, number: Number) -> None:
+        self._decimals = number.decimals
+        self._pitch = min(max(number.pitch * line.width, 0.3 * line.height), 1.2 * line.height)
+        self._left_room = min(_LEFT_ROOM * self._pitch, number.room * line.width - 0.6 * self._pitch)
+        left = line.left + number.first * line.width - self._left_room
+        right = line.left + number.last * line.width + _RIGHT_ROOM * self._pitch
+        self.area = Area(round(left), line.top, max(round(right), round(left) + 2), line.bottom)
+        self._known: deque[tuple[Image, Opinion | None]] = deque(maxlen=4)
+
+    def read(self, pictures: Pictures, step: int) -> Opinion | None:
+        """The same pixels give the same opinion, without a second look."""
+        part = pictures.part(step, self.area)
+        smooth = cv2.blur(part, (2, 2))
+        noise = min(max(0.2 * (int(smooth.max()) - int(smooth.min())), 8), 36)
+        for earlier, opinion in self._known:
+            if cv2.norm(earlier, smooth, cv2.NORM_INF) < noise:
+                return opinion
+        opinion = self._recognise(part)
+        self._known.appendleft((smooth, opinion))
+        return opinion
+
+    def _recognise(self, part: Image) -> Opinion | None:
+        width = self.area.width
+        for number in numbers_in(read_line(part, round(width * _READ_PITCH / self._pitch))):
+            # A number that has grown to the edge may go on beyond it.
+            whole = (
+                number.first * width > 0.6 * self._left_room and (1 - number.last) * width > 0.4 * self._pitch
+            )
+            if whole and number.decimals == self._decimals and number.confidence >= _LEAST_CONFIDENCE:
+                return Opinion(number.value)
+        return None
+
+
+def numbers_on(pictures: Pictures, step: int, line: Area) -> Iterator[Number]:
+    """Those that could be a distance."""
+    width = min(round(line.width * LINE_HEIGHT / line.height), _LONGEST_LINE)
+    for number in numbers_in(read_line(pictures.part(step, line), width)):
+        if number.could_be_distance and number.confidence >= _LEAST_CONFIDENCE:
+            yield number

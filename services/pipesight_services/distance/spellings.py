@@ -1,0 +1,95 @@
+"""The numbers in a line of overlay that could be a distance."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipesight_services.distance.ocr import Line
+from pipesight_services.distance.request import Unit
+
+_DATES_AND_CLOCKS = re.compile(
+    r"(?:19|20)\d\d ?([-/.年]) ?\d\d? ?(?:\1|月) ?\d\d?日?"
+    r"|(?<![\d.])\d\d? ?([-/.]) ?\d\d? ?\2 ?(?:(?:19|20)\d\d|\d\d)"
+    r"|(?<![a-z\d])[0-2]?\d ?: ?[0-5]\d ?: ?[0-5]\d(?:[.,]\d{1,3}(?![\d ]*[mf]))?"
+    r"|(?<![a-z\d])[0-2]?\d ?: ?[0-5]\d(?![\d.,])"
+)
+_NUMBER = re.compile(r"(?:([-+]) ?)?(?<!\d)(\d+)(?: ?[.,] ?(\d+))?")
+_ZERO_LOOKALIKES = re.compile(r"(?<![a-np-z])[oøθ]+(?=[.,]?\d)|(?<=[\d.,])[oøθ]+(?![a-eg-ln-z])")
+_UNITS = {
+    Unit.METERS: re.compile(r" ?(?:米|m(?:et(?:er|re)s?)?(?![a-z]))"),
+    Unit.FEET: re.compile(r" ?(?:英尺|['`\N{RIGHT SINGLE QUOTATION MARK}\N{PRIME}](?!')|f(?:ee)?t(?![a-z]))"),
+}
+_OTHER_UNITS = re.compile(
+    r" ?(?:[%°\"度]|''|[.,/:]\d|(?:m|ft|米) ?/|(?:mm|cm|in|inch|psi|bar|[km]?pa|deg|fpm|[sxvc])(?![a-z\d]))"
+)
+_LABEL = re.compile(r"([^\W\d_]+)\d?\.? ?[:=#]? ?$")
+_DISTANCE_LABELS = re.compile(r"距|里程|行程|位置|^(?:dist|entf|footage|count|station|meter|pos|lz|weg)")
+_OTHER_LABELS = re.compile(
+    r"[径长深速角号压温坡宽]|length|l[aä]e?nge|dia|durchm|depth|tiefe|height|width|size|total|speed|incl|neig"
+    r"|slope|temp|zoom|^(?:dn|ø|[ud]s|[ud]?s?mh|id)$"
+)
+_MOST_DIGITS, _MOST_DECIMALS = 5, 3
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+    decimals: int
+    unit: Unit | None
+    label: str
+    """The word before it."""
+    confidence: float
+    first: float
+    last: float
+    """The centres of its end characters, as shares of the line's width."""
+    pitch: float
+    """From digit to digit."""
+    room: float
+    """From its first character back to a digit of something else."""
+
+    @property
+    def named(self) -> bool:
+        return bool(_DISTANCE_LABELS.search(self.label))
+
+    @property
+    def could_be_distance(self) -> bool:
+        """Bare whole numbers are manholes, diameters and clock hours."""
+        marked = self.named or self.unit is not None
+        return (marked or self.decimals > 0) and (self.named or not _OTHER_LABELS.search(self.label))
+
+
+def numbers_in(line: Line) -> list[Number]:
+    """Dates, clocks, and numbers in units that are no length of pipe, are left out."""
+    plain = "".join(unicodedata.normalize("NFKC", letter).lower()[0] for letter in line.text)
+    plain = plain.translate(str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}。·", "---.."))
+    plain = _ZERO_LOOKALIKES.sub(lambda found: "0" * len(found[0]), plain)
+    text = _DATES_AND_CLOCKS.sub(lambda found: "|" * len(found[0]), plain)
+    numbers = []
+    for found in _NUMBER.finditer(text):
+        sign, whole, decimals = found.groups("")
+        before, after = text[: found.start()], text[found.end() :]
+        part_of_more = before[-1:].isdigit() or re.search(r"\d[.,/]$", before)
+        too_long = len(whole) > _MOST_DIGITS or len(decimals) > _MOST_DECIMALS
+        if part_of_more or too_long or _OTHER_UNITS.match(after):
+            continue
+        digits = [index for index in range(*found.span()) if text[index].isdigit()]
+        first, last = line.centres[found.start()], line.centres[found.end() - 1]
+        others = [index for index in range(found.start()) if plain[index].isdigit()]
+        label = _LABEL.search(before)
+        numbers.append(
+            Number(
+                value=float(f"{sign}{whole}.{decimals}") + 0.0,
+                decimals=len(decimals),
+                unit=next((unit for unit, spelt in _UNITS.items() if spelt.match(after)), None),
+                label=label[1] if label else "",
+                confidence=float(line.confidences[digits].min()),
+                first=float(first),
+                last=float(last),
+                # A point takes from half a digit's width to a whole one.
+                pitch=float(np.ptp(line.centres[digits]) / max(len(digits) - 1 + 0.7 * bool(decimals), 1)),
+                room=float(first - line.centres[others[-1]]) if others else np.inf,
+            )
+        )
+    return numbers
