@@ -62,10 +62,8 @@ def test_a_folder_run_exports_ranks_and_skips():
     for name in ("observations.csv", "PACP_Inspections.csv", "report.html"):
         assert "管-1" in (folder / name).read_text()
     ranked = rows(Path("pipesight-results/all-pipes.csv").read_bytes())
-    assert [(row["pipe"], row["result"]) for row in ranked] == [
-        ("P2", "NOT INSPECTED"),
-        ("管-1", "defects found"),
-    ]
+    assert [(row["pipe"], row["seen_percent"]) for row in ranked] == [("P2", "0"), ("管-1", "100")]
+    assert good["observations"][0]["label"] in ranked[1]["observations"]
 
 
 def test_only_a_whole_result_of_the_same_inputs_is_skipped():

@@ -145,9 +145,10 @@ def test_a_gap_in_both_lists_is_listed_once():
 
 
 def test_a_counter_reset_is_noted():
-    survey = surveyed()
+    survey = surveyed(observed(at=14), observed(at=1, time=195))
     survey.distance_track.add(time={"seconds": 191}, distance=along(0))
-    assert "The counter was reset at 3:11" in main_text(survey, "pacp")
+    assert "reset at 3:11. On the count before it: observation 1." in main_text(survey, "pacp")
+    assert ["reset" in row["Kommentar"] for row in isybau_rows(survey)] == [False, True]
     survey.distance_track[-1].time.seconds = 230
     assert "reset" not in main_text(survey, "pacp")
 

@@ -1,12 +1,16 @@
 """Distances in other units, and how much of the pipe was not seen."""
 
+from itertools import pairwise
+
 from pipesight.v1 import place_pb2
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight.v1.place_pb2 import Distance, DistanceUnit
 from pipesight.v1.survey_pb2 import Observation
+from pipesight.wording import seconds
 
 METERS, FEET = place_pb2.DISTANCE_UNIT_METERS, place_pb2.DISTANCE_UNIT_FEET
 _IN_METERS = {METERS: 1.0, FEET: 0.3048}
+_RESET_DROP, _RESET_SPEED = 2, 10  # In the counter's unit, and that a second: no camera is pulled so fast.
 MOST_UNSEEN = 0.1
 """With a larger share unseen, finding nothing says little."""
 
@@ -33,6 +37,23 @@ def extent(observation: Observation) -> tuple[float, float] | None:
 def reach(inspection: Inspection) -> Distance | None:
     """The farthest that the camera is known to have been."""
     return inspection.coverage.pipe.end_distance if inspection.coverage.HasField("pipe") else None
+
+
+def last_reset(inspection: Inspection) -> float:
+    """The time at which the counter last jumped back, or 0."""
+    readings = [(seconds(one.time), one.distance.value) for one in inspection.distance_track]
+    resets = (
+        time
+        for (earlier_time, earlier), (time, value) in pairwise(readings)
+        if earlier - value > max(_RESET_DROP, _RESET_SPEED * (time - earlier_time))
+    )
+    return max(resets, default=0)
+
+
+def counted_before(observation: Observation, reset: float) -> bool:
+    """Whether its distance is from another zero than the rest of the survey's."""
+    read = observation.distance.source != place_pb2.DISTANCE_SOURCE_REVIEWER
+    return observation.HasField("distance") and read and seconds(observation.key_time) < reset
 
 
 def survey_unit(inspection: Inspection) -> DistanceUnit.ValueType:

@@ -1,18 +1,16 @@
 """What a reader of any export must be told: its standing, what was not seen, and what is missing."""
 
-from itertools import pairwise
 from pathlib import PureWindowsPath
 
 from pipesight import wording
 from pipesight.v1.inspection_pb2 import Direction, Inspection
 from pipesight.v1.survey_pb2 import Observation, Standard
-from pipesight_services.survey.lengths import unreached
+from pipesight_services.survey.lengths import counted_before, last_reset, unreached
 from pipesight_services.survey.observations import candidates, chosen_code, is_pending, kept
 from pipesight_services.survey.unseen import unseen_stretches
 
 DIRECTIONS = {Direction.DIRECTION_DOWNSTREAM: "downstream", Direction.DIRECTION_UPSTREAM: "upstream"}
 _DETAILS = ("upstream_manhole", "downstream_manhole", "direction", "diameter_mm", "material", "length_m")
-_RESET_DROP, _RESET_SPEED = 2, 10  # In the counter's unit, and that a second: no camera is pulled so fast.
 
 
 def video_name(survey: Inspection) -> str:
@@ -58,14 +56,10 @@ def missing(survey: Inspection) -> list[str]:
         notes.append("Missing: the camera's distances. No counter could be read, and no table was given.")
     elif not survey.distance_track[0].distance.unit:
         notes.append("Missing: the counter's unit. Give --distance-unit, or distance_unit in the request.")
-    for before, after in pairwise(survey.distance_track):
-        drop = before.distance.value - after.distance.value
-        if drop > max(
-            _RESET_DROP, _RESET_SPEED * (wording.seconds(after.time) - wording.seconds(before.time))
-        ):
-            notes.append(
-                f"The counter was reset at {wording.clock(after.time)}: distances count anew from there."
-            )
+    if reset := last_reset(survey):
+        earlier = ", ".join(one.id for one in kept(survey.observations) if counted_before(one, reset))
+        affected = f" On the count before it: observation {earlier}." if earlier else ""
+        notes.append(f"The counter was reset at {wording.clock(reset)}.{affected}")
     return notes
 
 

@@ -7,7 +7,7 @@ from pipesight import wording
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight.v1.place_pb2 import Distance, DistanceUnit
 from pipesight.v1.survey_pb2 import Code, Observation, Standard
-from pipesight_services.survey.lengths import convert, reach, unreached
+from pipesight_services.survey.lengths import convert, counted_before, last_reset, reach, unreached
 from pipesight_services.survey.notes import manholes_in_order, remark
 from pipesight_services.survey.observations import candidates, kept
 from pipesight_services.survey.unseen import unseen_stretches
@@ -50,10 +50,12 @@ def stations(
         return round(value, 2) if value is not None and abs(round(value, 2)) < rules.limit else None
 
     spans: list[tuple[Station, float | None, float]] = []
-    left_out = []
+    left_out, reset = [], last_reset(survey)
     for one in kept(survey.observations):
         code = next(iter(candidates(one, rules.standard)), rules.general)
         text = remark(one, rules.standard)
+        if counted_before(one, reset):
+            text += " Its distance is from before the counter's reset."
         if one.HasField("end_distance"):
             text += f" Extent {wording.place(one)}."
         if (start := at(one.distance)) is None:
