@@ -15,7 +15,8 @@ from pipesight.v1 import inspection_service_pb2 as api
 from pipesight_services.gateway.scopes import Scope
 
 SERVICE = api.DESCRIPTOR.services_by_name["InspectionService"]
-READS = ("GetInspection", "ListInspections", "WatchInspection", "ReadFile")
+READS = ("Get", "List", "Watch", "Read", "Export", "Prepare")
+UPLOADS = ("CreateInspection", "UploadVideo")
 HTTP_STATUSES = {"TOKEN_INVALID": 401, "SCOPE_MISSING": 403, "NOT_FOUND": 404}
 CODES = {"TOKEN_INVALID": "unauthenticated", "SCOPE_MISSING": "permission_denied", "NOT_FOUND": "not_found"}
 
@@ -35,9 +36,11 @@ def tokens(server):
 
 
 def refusals(method):
-    wrong_scope = "write" if method.name in READS else "read"
+    wrong_scope = "write" if method.name.startswith(READS) else "read"
     yield from ((who, "TOKEN_INVALID") for who in ("none", "unknown", "revoked"))
-    yield from ((who, "SCOPE_MISSING") for who in (wrong_scope, "edge"))
+    yield wrong_scope, "SCOPE_MISSING"
+    if method.name not in UPLOADS:
+        yield "edge", "SCOPE_MISSING"
     if "name" in method.input_type.fields_by_name:
         yield "stranger", "NOT_FOUND"
 
@@ -63,7 +66,12 @@ def test_every_method_refuses_over_both_transports(server, finished, tokens, met
 
 
 @pytest.mark.parametrize(
-    ("method", "verb", "path"), [("UploadVideo", "PUT", "video"), ("ReadFile", "GET", "files/report.html")]
+    ("method", "verb", "path"),
+    [
+        ("UploadVideo", "PUT", "video"),
+        ("ReadFile", "GET", "files/report.html"),
+        ("ExportInspection", "GET", "exports/csv"),
+    ],
 )
 def test_the_plain_routes_refuse(server, finished, tokens, method, verb, path):
     for who, reason in refusals(SERVICE.methods_by_name[method]):
@@ -77,10 +85,16 @@ def test_another_project_lists_nothing(server, finished, tokens):
     assert [one.name for one in server.client(tokens["read"]).list()] == [finished[1].name]
 
 
-def test_a_token_that_only_writes_cannot_read_by_repeating_a_request(server, finished, tokens, video):
-    repeated = server.client(tokens["write"]).submit(video, request_id="finished")
+@pytest.mark.parametrize("scope", ["write", "edge"])
+def test_a_token_that_only_uploads_cannot_read_by_repeating_a_request(server, finished, tokens, video, scope):
+    repeated = server.client(tokens[scope]).submit(video, request_id="finished")
     assert (repeated.name, state(repeated)) == (finished[1].name, "SUCCEEDED")
     assert (list(repeated.findings), repeated.coverage.seen_fraction) == ([], 0)
+    assert not {"observations", "condition", "review"} & {field.name for field, _ in repeated.ListFields()}
+
+
+def test_an_edge_token_uploads(server, project, video):
+    assert server.client(server.token(project, Scope.EDGE)).submit(video).upload.received_bytes
 
 
 def test_health_is_open_and_reflection_is_not(server, token):
@@ -97,7 +111,12 @@ def test_health_is_open_and_reflection_is_not(server, token):
     [answer] = reflect(iter([request]), metadata=bearer(token))
     served = {service.name for service in answer.list_services_response.service}
     # So the walk above has left no service out.
-    assert served == {SERVICE.full_name, "grpc.health.v1.Health", "grpc.reflection.v1alpha.ServerReflection"}
+    assert served == {
+        SERVICE.full_name,
+        "pipesight.v1.FrameStreamService",
+        "grpc.health.v1.Health",
+        "grpc.reflection.v1alpha.ServerReflection",
+    }
 
 
 def test_revoking_ends_an_open_watch(server, token, client):

@@ -38,6 +38,9 @@ def changed(
     """`before` with `fields` taken from `given`. Raises RequestError for a wrong value."""
     if not fields or not set(fields) <= set(EDITABLE):
         raise RequestError(f"fields must name some of {', '.join(EDITABLE)}")
+    for name in ("start", "end", "key_time"):
+        if not 0 <= getattr(given, name).nanos < 1e9:
+            raise RequestError(f"{name} is not a time in the video")
     after = entered(before)
     FieldMask(paths=fields).MergeMessage(entered(given), after, True, True)
     for name in ("distance", "end_distance"):
@@ -45,7 +48,7 @@ def changed(
         if after.HasField(name) and (not before.HasField(name) or distance != getattr(before, name)):
             distance.source = DISTANCE_SOURCE_REVIEWER
             distance.unit = distance.unit or after.distance.unit or _usual_unit(inspection)
-    if not before.HasField("key_time") or after.key_time != before.key_time:
+    if not (before.HasField("key_time") and after.HasField("key_time")) or after.key_time != before.key_time:
         _move(after, fields, inspection)
     if not {"start", "end", "key_time"}.isdisjoint(fields):
         _check_times(after, inspection)
@@ -53,6 +56,8 @@ def changed(
     inside = 0 <= box.left < box.right <= 1 and 0 <= box.top < box.bottom <= 1
     if "box" in fields and after.HasField("box") and not inside:
         raise RequestError("box must be in fractions of the picture, with left < right and top < bottom")
+    if not after.decision:
+        raise RequestError("decision must be pending, accepted or rejected")
     check_observation(after, tables)
     return after
 

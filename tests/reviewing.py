@@ -1,0 +1,34 @@
+"""A reviewer, who always edits the latest review."""
+
+from pipesight.v1.review_edit_pb2 import Edit
+from pipesight.v1.survey_pb2 import DECISION_PENDING
+
+
+class Reviewer:
+    def __init__(self, client, name, called="first reviewer"):
+        self.client, self.name, self.called = client, name, called
+
+    def get(self):
+        return self.client.get(self.name)
+
+    def edit(self, **action):
+        return self.client.review(self.name, self.get().review.etag, Edit(**action), self.called)
+
+    def change(self, which, **values):
+        return self.edit(change={"observation": {"id": which, **values}, "fields": list(values)})
+
+    def accept(self, which, **values):
+        return self.change(which, decision="DECISION_ACCEPTED", **values)
+
+    def reject(self, which):
+        return self.change(which, decision="DECISION_REJECTED")
+
+    def finish(self):
+        """Accepts all that is left, and signs off."""
+        inspection = self.get()
+        for one in inspection.observations:
+            if one.decision == DECISION_PENDING:
+                self.accept(one.id)
+        for index in set(inspection.review.gaps) - set(inspection.review.acknowledged_gaps):
+            self.edit(acknowledge_gap=index)
+        return self.edit(sign_off={"certificate": "U-1"})
