@@ -114,6 +114,13 @@ def test_each_overlay_is_valid_and_its_pods_are_admitted(cluster, overlay):
     assert "unknown field" in cluster.kubectl("create", *dry, given=[misspelt], check=False).stderr
 
 
+def test_the_monitoring_objects_are_valid(cluster):
+    cluster.kubectl("create", "namespace", "monitoring")
+    cluster.run(
+        "kubectl", "apply", "--server-side", "--validate=strict", "--kustomize", DEPLOY / "monitoring"
+    )
+
+
 def test_pods_land_only_on_matching_nodes(cluster):
     places = {}
     for pod in cluster.pods(all_placed):

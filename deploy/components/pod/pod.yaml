@@ -22,7 +22,7 @@
   value:
     name: bundle
     image: pipesight-bundle
-    command: [cp, -R, /image/., /bundle]
+    command: [cp, -Rf, /image/., /bundle]
     volumeMounts: [{name: bundle, mountPath: /bundle}]
     resources:
       requests: {cpu: 50m, memory: 32Mi}
