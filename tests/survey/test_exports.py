@@ -144,6 +144,15 @@ def test_a_gap_in_both_lists_is_listed_once():
     assert [(row["kind"], row["distance"]) for row in listed] == [("not seen", "1"), ("not seen", "")]
 
 
+def test_a_counter_that_begins_midway_claims_only_the_length_travelled():
+    survey = surveyed(pipe=PIPE)
+    survey.coverage.pipe.start_distance.value = 25
+    (header,) = rows(exported(survey, "pacp")["PACP_Inspections.csv"])
+    assert (header["Length_Surveyed"], isybau_rows(survey)) == ("15", [])
+    assert "distances begin at 25 m" in header["Additional_Info"]
+    assert "<Inspektionslaenge>15.00<" in main_text(survey, "isybau")
+
+
 def test_a_counter_reset_is_noted():
     survey = surveyed(observed(at=14), observed(at=1, time=195))
     survey.distance_track.add(time={"seconds": 191}, distance=along(0))

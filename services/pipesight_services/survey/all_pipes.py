@@ -6,7 +6,7 @@ from collections import Counter
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight_services.survey import notes
 from pipesight_services.survey.condition import worst_first_score
-from pipesight_services.survey.lengths import MOST_UNSEEN, convert, reach
+from pipesight_services.survey.lengths import MOST_UNSEEN, convert, travel
 from pipesight_services.survey.observations import kept
 from pipesight_services.survey.spreadsheet import Cells, write_csv
 from pipesight_services.survey.unseen import unseen_stretches
@@ -48,7 +48,7 @@ def _no_result(inspection: Inspection) -> Cells:
 
 
 def _result(survey: Inspection) -> Cells:
-    condition, gaps, farthest = survey.condition, unseen_stretches(survey), reach(survey)
+    condition, gaps = survey.condition, unseen_stretches(survey)
     pacp, cjj = condition.pacp, condition.cjj
     labels = Counter(one.label for one in kept(survey.observations))
     rated = pacp.HasField("overall")
@@ -60,7 +60,7 @@ def _result(survey: Inspection) -> Cells:
         "observations": ", ".join(f"{count} {label}" for label, count in labels.most_common()),
         "seen_percent": min(math.floor(round(100 - 100 * condition.unseen_fraction, 6)), 99 if gaps else 100),
         "gaps": len(gaps),
-        "surveyed_m": convert(farthest) if farthest else None,
+        "surveyed_m": convert(travel(survey)),
         # Bare, Excel would read 0000 as 0 and 5E12 as five trillion.
         "pacp_quick_rating": f"QR {pacp.overall.quick}" if rated else None,
         "pacp_rating": pacp.overall.rating if rated else None,

@@ -11,6 +11,7 @@ from pipesight.wording import seconds
 METERS, FEET = place_pb2.DISTANCE_UNIT_METERS, place_pb2.DISTANCE_UNIT_FEET
 _IN_METERS = {METERS: 1.0, FEET: 0.3048}
 _RESET_DROP, _RESET_SPEED = 2, 10  # In the counter's unit, and that a second: no camera is pulled so fast.
+_SLACK = 3  # Metres. Plans measure between the manholes' centres, and a counter from wall to wall.
 MOST_UNSEEN = 0.1
 """With a larger share unseen, finding nothing says little."""
 
@@ -34,9 +35,16 @@ def extent(observation: Observation) -> tuple[float, float] | None:
     return (start, start) if end is None else (min(start, end), max(start, end))
 
 
-def reach(inspection: Inspection) -> Distance | None:
-    """The farthest that the camera is known to have been."""
-    return inspection.coverage.pipe.end_distance if inspection.coverage.HasField("pipe") else None
+def travel(inspection: Inspection) -> Distance:
+    """How much pipe the camera is known to have passed. A counter may begin anywhere."""
+    pipe = inspection.coverage.pipe
+    length = pipe.end_distance.value - max(pipe.start_distance.value, 0)
+    return Distance(value=max(length, 0), unit=pipe.end_distance.unit)
+
+
+def begins_at_zero(inspection: Inspection) -> bool:
+    first = inspection.coverage.pipe.start_distance
+    return (convert(first) or first.value) <= _SLACK
 
 
 def last_reset(inspection: Inspection) -> float:
@@ -68,8 +76,7 @@ def unreached(inspection: Inspection) -> list[tuple[float, float]]:
     first, last = convert(travelled.start_distance), convert(travelled.end_distance)
     if first is None or last is None or not length > 0:
         return []
-    # Plans measure between the manholes' centres, and a counter from wall to wall.
-    slack = max(3, 0.05 * length)
+    slack = max(_SLACK, 0.05 * length)
     ends = ((0.0, min(first, length)), (max(last, 0), length))
     return [(start, end) for start, end in ends if end - start > slack]
 

@@ -3,9 +3,9 @@
 from pathlib import PureWindowsPath
 
 from pipesight import wording
-from pipesight.v1.inspection_pb2 import Direction, Inspection
+from pipesight.v1.inspection_pb2 import Direction, Gap, Inspection
 from pipesight.v1.survey_pb2 import Observation, Standard
-from pipesight_services.survey.lengths import counted_before, last_reset, unreached
+from pipesight_services.survey.lengths import begins_at_zero, counted_before, last_reset, unreached
 from pipesight_services.survey.observations import candidates, chosen_code, is_pending, kept
 from pipesight_services.survey.unseen import unseen_stretches
 
@@ -56,6 +56,9 @@ def missing(survey: Inspection) -> list[str]:
         notes.append("Missing: the camera's distances. No counter could be read, and no table was given.")
     elif not survey.distance_track[0].distance.unit:
         notes.append("Missing: the counter's unit. Give --distance-unit, or distance_unit in the request.")
+    if not begins_at_zero(survey):
+        first = wording.place(Gap(start_distance=survey.coverage.pipe.start_distance))
+        notes.append(f"The camera's distances begin at {first}. Any pipe before that may not have been seen.")
     if reset := last_reset(survey):
         earlier = ", ".join(one.id for one in kept(survey.observations) if counted_before(one, reset))
         affected = f" On the count before it: observation {earlier}." if earlier else ""

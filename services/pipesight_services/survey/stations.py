@@ -7,7 +7,7 @@ from pipesight import wording
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight.v1.place_pb2 import Distance, DistanceUnit
 from pipesight.v1.survey_pb2 import Code, Observation, Standard
-from pipesight_services.survey.lengths import convert, counted_before, last_reset, reach, unreached
+from pipesight_services.survey.lengths import begins_at_zero, convert, counted_before, last_reset, unreached
 from pipesight_services.survey.notes import manholes_in_order, remark
 from pipesight_services.survey.observations import candidates, kept
 from pipesight_services.survey.unseen import unseen_stretches
@@ -72,7 +72,7 @@ def stations(
             row = Station(known[0], wording.seconds(stretch.gap.start), rules.unseen, str(stretch))
             spans.append((row, known[-1] if rules.unseen_runs else None, wording.seconds(stretch.gap.end)))
     rows = _paired(spans)
-    first, last = _manholes(survey, rows, at(reach(survey) or Distance()), rules)
+    first, last = _manholes(survey, rows, at(survey.coverage.pipe.end_distance), rules)
     return sorted([*first, *rows, *last], key=lambda row: row.distance), left_out
 
 
@@ -111,12 +111,12 @@ def _paired(spans: list[tuple[Station, float | None, float]]) -> list[Station]:
 def _manholes(
     survey: Inspection, rows: list[Station], farthest: float | None, rules: Conventions
 ) -> tuple[list[Station], list[Station]]:
-    """Only those that the pipe's details name, and the far one only if the camera went the pipe's length."""
+    """Only those that the pipe's details name, and that the camera's distances reach."""
     start, end = manholes_in_order(survey)
     if farthest is None or any(row.code.code in (rules.start.code, rules.end.code) for row in rows):
         return [], []
     first, last = [], []
-    if start:
+    if start and begins_at_zero(survey):
         first.append(Station(0, 0, rules.start, f"Manhole {start}, from the pipe's details."))
     if end and survey.pipe.length_m and all(stop < survey.pipe.length_m for _, stop in unreached(survey)):
         arrival = max(survey.distance_track, key=lambda reading: reading.distance.value, default=None)

@@ -6,13 +6,12 @@ from datetime import date
 from xml.etree import ElementTree
 
 from pipesight.v1.inspection_pb2 import Direction, Inspection
-from pipesight.v1.place_pb2 import Distance
 from pipesight.v1.survey_pb2 import Code, Observation
 from pipesight_services.survey import notes
 from pipesight_services.survey.export import Files, ReadKeyFrame
 from pipesight_services.survey.formats import FILES
 from pipesight_services.survey.isybau_envelope import ORDER, Tree, envelope
-from pipesight_services.survey.lengths import METERS, convert, reach
+from pipesight_services.survey.lengths import METERS, convert, travel
 from pipesight_services.survey.observations import size_in
 from pipesight_services.survey.stations import Conventions, Station, photos, stations
 from pipesight_services.survey.tables import EN, CodeTables
@@ -40,7 +39,7 @@ def render(survey: Inspection, read_key_frame: ReadKeyFrame, tables: CodeTables)
     remarks = [*notes.survey_notes(survey), *_departures(survey), *left_out]
     name = _name(notes.pipe_name(survey))
     direction = "U" if survey.pipe.direction == Direction.DIRECTION_UPSTREAM else "O"
-    length = convert(reach(survey) or Distance())
+    length = convert(travel(survey))
     conduit: Tree = {
         "Rohrleitungstyp": 0,
         "Inspektionsrichtung": direction,

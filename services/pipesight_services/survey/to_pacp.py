@@ -10,7 +10,7 @@ from pipesight.v1.survey_pb2 import Code, Observation
 from pipesight_services.survey import notes
 from pipesight_services.survey.export import Files, ReadKeyFrame
 from pipesight_services.survey.formats import FILES
-from pipesight_services.survey.lengths import FEET, METERS, convert, reach, survey_unit
+from pipesight_services.survey.lengths import FEET, METERS, convert, survey_unit, travel
 from pipesight_services.survey.observations import size_in
 from pipesight_services.survey.spreadsheet import Cells, write_csv
 from pipesight_services.survey.stations import Conventions, Station, photos, stations
@@ -86,7 +86,7 @@ def _inspection(survey: Inspection, unit: DistanceUnit.ValueType, remarks: str) 
         "Height": (round(pipe.diameter_mm / 25.4) if unit == FEET else pipe.diameter_mm) or None,
         "Material": pipe.material,
         "Total_Length": _length(convert(Distance(value=pipe.length_m, unit=METERS), unit) or None, unit),
-        "Length_Surveyed": _length(convert(reach(survey) or Distance(), unit), unit),
+        "Length_Surveyed": _length(convert(travel(survey), unit), unit),
         "IsImperial": str(unit == FEET),
         "Additional_Info": remarks,
     }
