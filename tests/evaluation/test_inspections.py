@@ -97,7 +97,7 @@ def test_the_command_measures_a_video_and_pictures_its_misses_and_extras(survey,
     Path("log.csv").write_text("video,time,code\n" + "".join(f"<i>#1,{t},{code}\n" for t, code in rows))
     line = ["evaluate", "inspections", "videos", "--log", "log.csv", "--tolerance", "1", "--json"]
 
-    first = CliRunner().invoke(app, line)
+    first = CliRunner().invoke(app, line, catch_exceptions=False)
     scores = json.loads(first.stdout)
     assert first.exit_code == 1
     assert "empty.mpg was not analysed" in first.stderr

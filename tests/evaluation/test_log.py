@@ -50,7 +50,8 @@ def test_a_log_reads_alike_however_it_was_saved(read, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "index"), [("7", 2), ("h_12~g", 1), ("b\\twin.mp4", 4), ("x/a/twin.mp4", 3), ("Mühlweg 1.2", 5)]
+    ("name", "index"),
+    [("7", 2), ("7.0", 2), ("h_12~g", 1), ("b\\twin.mp4", 4), ("x/a/twin.mp4", 3), ("Mühlweg 1.2", 5)],
 )
 def test_a_video_is_found_by_the_name_that_people_write(read, name, index):
     assert times(read(f"video,time\n{name},5\n")) == {VIDEOS[index]: [5]}
@@ -97,6 +98,15 @@ def test_another_encoding_must_be_named(read, encoding):
     with pytest.raises(InputError, match="--encoding"):
         read(text, encoding)
     assert read(text, encoding, encoding=encoding).videos[VIDEOS[5]].defects[0].code == "Riß"
+
+
+def test_a_point_among_decimal_commas_may_mark_thousands(read):
+    assert times(read("video;time\n7;1.290\n")) == {SEVEN: [1.29]}
+    assert "line 2: the point in '1.290'" in read("video;time\n7;1.290\n7;12,5\n").problems[0]
+
+
+def test_a_row_without_a_video_may_belong_to_the_one_above(read):
+    assert not read("video,time\n7,5\n,9\n").videos[SEVEN].complete
 
 
 def test_times_can_be_shifted_or_counted_from_each_videos_first_row(read):

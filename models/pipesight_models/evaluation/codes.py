@@ -1,6 +1,7 @@
 """Which rows of a log are notes about the survey. Any other code is a defect, so that none is lost."""
 
 import re
+import unicodedata
 
 _PACP = (
     "A(MH|CO[HMP]?|CB|DP|EP|JB|M|OC|TC|WA|WW|Z)"  # Access points.
@@ -28,6 +29,7 @@ _NUMBERED = re.compile(r"\S*\d\S*( [cm]m)?")
 
 def is_note(code: str) -> bool:
     """A PACP, EN 13508-2 or WRc code, alone or before its description, or plain words."""
+    code = unicodedata.normalize("NFKC", code)
     words = _WORD.findall(code)
     if not words:
         return False

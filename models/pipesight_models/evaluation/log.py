@@ -53,6 +53,7 @@ class Log:
         self.problems: list[str] = []
         rows, stated = self._rows_by_video(VideoFinder(videos))
         self.pipes = pipes_of(videos, stated)
+        self._decimal_commas = any(log_rows.has_decimal_comma(row) for own in rows.values() for row in own)
         note_codes: Counter[str] = Counter()
         for video, own in rows.items():
             self._read_video(self.videos[video], own)
@@ -83,12 +84,15 @@ class Log:
         rows: dict[Path, list[Row]] = defaultdict(list)
         pipes: dict[Path, str] = {}
         strays: dict[str, list[str]] = defaultdict(list)
+        logged = VideoLog()
         for error, row in [*((None, row) for row in sound), *overlong]:
             naming = media.get(folded(row["inspection id"]), row)
             try:
                 video = finder.find(log_rows.video_in(naming))
             except InputError as unknown:
                 strays[str(unknown)].append(str(row.line))
+                if not log_rows.video_in(naming) and not self._is_note(log_rows.code_in(row)):
+                    logged.complete = False  # A merged cell leaves the name on the first of its rows only.
                 continue
             logged = self.videos.setdefault(video, VideoLog())
             if error:
@@ -107,7 +111,7 @@ class Log:
         for row in rows:
             note = self._is_note(log_rows.code_in(row))
             try:
-                timed.append((log_rows.time_in(row), row, note))
+                timed.append((log_rows.time_in(row, self._decimal_commas), row, note))
             except InputError as error:
                 if not note or self.source.offset is None:  # A note needs no time, unless it is the start.
                     logged.complete &= note

@@ -21,6 +21,7 @@ _ALIASES = {
     "continuous": ("streckenschaden",),
     "pipe": ("pipe id", "Pipe_Segment_Reference", "haltung"),
 }
+_THOUSANDS = re.compile(r"[1-9]\.\d{3}")
 _PACKED_TIME = re.compile(r"(\d\d)(\d\d)(\d\d)(\d\d)?")
 
 Report = Callable[[InputError, Row], None]
@@ -46,10 +47,16 @@ def code_in(row: Row) -> str:
     return _first(row, _CODE)
 
 
-def time_in(row: Row) -> float:
+def has_decimal_comma(row: Row) -> bool:
+    return "," in _first(row, _TIME)
+
+
+def time_in(row: Row, decimal_commas: bool) -> float:
     column = next((column for column in _TIME if row[column]), None)
     if column is None:
         raise row.error("it has no time")
+    if (decimal_commas or column == "counter") and _THOUSANDS.fullmatch(row[column]):
+        raise row.error(f"the point in {row[column]!r} may mark decimals or thousands; use mm:ss")
     if column not in ("vcr time", "timecode") or not row[column].isdigit():
         return row.seconds(column)
     # PACP packs a time as hhmmss, and ISYBAU adds a frame's number. Elsewhere bare digits are seconds.

@@ -1,5 +1,6 @@
 """Which video a log means, and which videos show the same pipe."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,9 +11,10 @@ from pipesight_services.video.formats import VIDEO_SUFFIXES
 
 
 def folded(name: str) -> str:
-    """macOS stores accents apart from their letters, and a spreadsheet drops a number's leading zeros."""
-    name = unicodedata.normalize("NFC", name).strip().casefold()
-    return name.lstrip("0") or "0" if name.isdigit() else name
+    """macOS stores accents apart from their letters, and a spreadsheet makes 7 or 7.0 of 007."""
+    name = unicodedata.normalize("NFKC", name).strip().casefold()
+    number = re.fullmatch(r"0*(\d+?)(?:[.,]0+)?", name)
+    return number[1] if number else name
 
 
 def pipe_in_name(video: Path) -> str:
@@ -38,10 +40,7 @@ class VideoFinder:
         """The ending and the folders count only where they must: archives get converted and moved."""
         written = PureWindowsPath(name)
         stem = folded(written.stem if written.suffix.lower() in VIDEO_SUFFIXES else written.name)
-        found = self._by_stem.get(stem) or self._by_stem.get(
-            folded(written.stem) * written.suffix[1:].isalpha()
-        )
-        found = found or self._by_pipe.get(stem, [])
+        found = self._by_stem.get(stem) or self._by_pipe.get(stem, [])
         for depth, part in enumerate(reversed(written.parts), start=1):
             if len(found) > 1:
                 found = [v for v in found if folded(part) in map(folded, v.parts[-depth:][:1])] or found

@@ -19,7 +19,7 @@ from pipesight_services.video.reader import VideoReader
 PAGE_NAME, RESULTS = "evaluation.html", "results"
 _LOOKS_BACK = (8, 4, 0)  # Seconds. By the logged time the camera has often turned away.
 _PICTURE_WIDTH = 480
-_TEMPLATES = ("pipesight_models.evaluation", "pipesight_services.inspection")  # It shares the report's style.
+_TEMPLATES = ("pipesight_models.evaluation", "pipesight_services.survey")  # It shares the report's style.
 
 
 def percent(share: Estimate) -> str:
