@@ -69,7 +69,7 @@ def main():
     video = options.video or simulated_video()
 
     with tempfile.TemporaryDirectory() as out:
-        analyze = ["-m", "pipesight_cli", "analyze", video, "--out", out]
+        analyze = ["-m", "pipesight_cli", "analyze", video, "--again", "--out", out]
         contenders = {
             "YOLOv8n predict, PyTorch, 640 px": ["-c", PEER, video],
             "pipesight analyze": analyze,
