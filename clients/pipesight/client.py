@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -12,7 +10,7 @@ from typing import Any, TypeVar
 
 import grpc
 
-from pipesight.channel import MAX_STILL_BYTES, bearer, open_channel
+from pipesight.channel import MAX_STILL_BYTES, bearer, open_channel, token_from_environment
 from pipesight.errors import ApiError, InspectionError
 from pipesight.exported import joined_files
 from pipesight.folder import write_folder
@@ -45,9 +43,7 @@ class Client:
     def __init__(
         self, address: str, token: str | None = None, *, ca_file: Path | None = None, patience: float = 600
     ) -> None:
-        token = (token or os.environ.get("PIPESIGHT_TOKEN", "")).strip()
-        if not re.fullmatch(r"[!-~]*", token):
-            raise ValueError("the token holds characters that no token has")
+        token = token_from_environment(token)
         self._identity = f"{address} {token} ".encode()
         self._metadata = bearer(token)
         self._channel = open_channel(address, ca_file)

@@ -46,14 +46,15 @@ def add_training_data(client: Client, inspection: Inspection, folder: Path) -> E
         index = _read_index(folder)
         # By pipe, or two views of one defect would fall on both sides. The second pipe is the first held out.
         held_out = len(index["splits"]) % _PIPES_PER_HELD_OUT == 1
-        split = index["splits"].setdefault(_pipe(inspection) or name[1], "val" if held_out else "train")
+        pipe = _pipe(inspection) or name[1]
+        split = index["splits"].setdefault(pipe, "val" if held_out else "train")
         stills = _stills(client, inspection, index["labels"], f"{split}/{name[1]}")
         no_video_because = _why_no_video(inspection, folder, video := _video_name(name[1], inspection))
         index["videos"].pop(video, None)
         if no_video_because:
             (folder / "videos" / video).unlink(missing_ok=True)
         else:
-            index["videos"][video] = _logged(inspection)
+            index["videos"][video] = [(*row, pipe) for row in _logged(inspection)]
             if not (folder / "videos" / video).exists():
                 (folder / "videos").mkdir(exist_ok=True)
                 client.download_video(inspection.name, folder / "videos" / video)
@@ -127,8 +128,8 @@ def _write_index(folder: Path, index: dict[str, Any]) -> None:
     replace_file(folder / _INDEX_NAME, json.dumps(index, indent=1).encode())
     replace_file(folder / "data.yaml", f"names: {json.dumps(index['labels'], ensure_ascii=False)}\n".encode())
     writer = csv.writer(log := io.StringIO())
-    writer.writerow(("video", "time", "code"))
+    writer.writerow(("video", "time", "code", "pipe"))
     for video, rows in index["videos"].items():
-        # A spreadsheet would run a label that starts like a formula.
-        writer.writerows((video, time, re.sub(r"^\W+", "", label)) for time, label in rows)
+        # A spreadsheet would run a cell that starts like a formula.
+        writer.writerows([video, *(re.sub(r"^\W+", "", cell) for cell in row)] for row in rows)
     replace_file(folder / "log.csv", log.getvalue().encode())

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from pipesight.training_stills import training_stills
 from pipesight_cli.app import app
-from pipesight_models.evaluation.log import read_log
+from pipesight_models.evaluation.log import LogSource, read_log
 from pipesight_models.stills.dataset import read_training_stills
 from reviewing import Reviewer
 from seeded_store import BOX, analysed, found, seed
@@ -104,8 +104,11 @@ def test_training_reads_the_exported_reviews(run, store, project, client, review
 
 
 def logged(folder, videos):
-    log = read_log(folder / "log.csv", list(videos.values()))
-    return {f"inspections/{video.stem}": times for video, times in log.items()}
+    log = read_log(LogSource(folder / "log.csv"), list(videos.values()), print)
+    assert (log.problems, len(set(log.pipes.values()))) == ([], 2)
+    return {
+        f"inspections/{video.stem}": [one.time for one in rows.defects] for video, rows in log.videos.items()
+    }
 
 
 def test_no_still_teaches_a_defect_as_sound_pipe(store, project, client):

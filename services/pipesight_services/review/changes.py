@@ -5,10 +5,20 @@ from collections.abc import Sequence
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from pipesight.v1.inspection_pb2 import Inspection
-from pipesight.v1.place_pb2 import DISTANCE_SOURCE_REVIEWER, DistanceUnit
+from pipesight.v1.place_pb2 import (
+    DISTANCE_SOURCE_REVIEWER,
+    DISTANCE_SOURCE_TABLE,
+    DISTANCE_UNIT_FEET,
+    DISTANCE_UNIT_METERS,
+    Distance,
+    DistanceUnit,
+)
 from pipesight.v1.survey_pb2 import Observation
 from pipesight.wording import seconds
+from pipesight_services.distance.request import Unit
+from pipesight_services.distance.track import DistanceTrack, Source
 from pipesight_services.errors import RequestError
+from pipesight_services.features.path import CameraPath
 from pipesight_services.review.frame_paths import at_time
 from pipesight_services.survey.checks import check_observation
 from pipesight_services.survey.tables import CodeTables
@@ -17,7 +27,6 @@ EDITABLE = (
     *("decision", "label", "start", "end", "key_time", "box"),
     *("distance", "end_distance", "clock", "codes", "size", "grades", "remark"),
 )
-_READING_SECONDS = 0.5
 _LEAST_SECONDS = 1.0
 
 
@@ -58,7 +67,10 @@ def changed(
         raise RequestError("box must be in fractions of the picture, with left < right and top < bottom")
     if not after.decision:
         raise RequestError("decision must be pending, accepted or rejected")
-    check_observation(after, tables)
+    # A fault that was there already, such as a code that the utility has since dropped, blocks no other edit.
+    fault = _fault(after, tables)
+    if fault and not (before.label and fault == _fault(before, tables)):
+        raise RequestError(fault)
     return after
 
 
@@ -77,10 +89,28 @@ def _move(one: Observation, fields: Sequence[str], inspection: Inspection) -> No
             min(round((time + _LEAST_SECONDS) * 1e9), inspection.video.duration.ToNanoseconds())
         )
     if "distance" not in fields and not one.HasField("distance"):
-        readings = [reading for reading in inspection.distance_track if reading.HasField("distance")]
-        nearest = min(readings, key=lambda reading: abs(seconds(reading.time) - time), default=None)
-        if nearest and abs(seconds(nearest.time) - time) <= _READING_SECONDS:
-            one.distance.CopyFrom(nearest.distance)
+        _place(one, inspection)
+
+
+def _place(one: Observation, inspection: Inspection) -> None:
+    """Where the camera was, by the rule that places findings."""
+    if not inspection.distance_track:
+        return
+    first = inspection.distance_track[0].distance
+    readings = [(seconds(row.time), row.distance.value) for row in inspection.distance_track]
+    unit = {DISTANCE_UNIT_METERS: Unit.METERS, DISTANCE_UNIT_FEET: Unit.FEET}.get(first.unit)
+    source = Source.TABLE if first.source == DISTANCE_SOURCE_TABLE else Source.COUNTER
+    track = DistanceTrack.of(readings, unit, source, CameraPath.join([]))
+    if (value := track.value_at(seconds(one.key_time))) is not None:
+        one.distance.CopyFrom(Distance(value=value, unit=first.unit, source=first.source))
+
+
+def _fault(one: Observation, tables: CodeTables) -> str:
+    try:
+        check_observation(one, tables)
+    except RequestError as error:
+        return str(error)
+    return ""
 
 
 def _check_times(one: Observation, inspection: Inspection) -> None:

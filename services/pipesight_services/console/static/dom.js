@@ -85,5 +85,5 @@ export function dialog(title, ...children) {
 export const isTaken = (event) =>
   event.defaultPrevented ||
   event.altKey ||
-  event.target.matches("input, textarea, select") ||
+  event.target.matches(":is(input, textarea, select):not(dialog *)") ||
   document.querySelector("dialog[open]") !== null;

@@ -33,7 +33,7 @@ export function clock(time) {
 
 export function place(start, end) {
   const known = [start, end].filter(Boolean);
-  const values = new Set(known.map((one) => number(one.value)));
+  const values = new Set(known.map((one) => one.value).sort((a, b) => a - b).map(number));
   return `${[...values].join("–")} ${UNITS[known[0]?.unit] ?? ""}`.trim();
 }
 

@@ -60,7 +60,7 @@ export function editor(survey, actions, stage) {
     );
     fill(
       tail,
-      editable && h(".decide", button("Class", "L", () => actions.chooseLabel()), button("Draw the box", "B", () => stage.drawBox())),
+      editable && h(".decide", button("Change class", "L", () => actions.chooseLabel()), button("Draw box", "B", () => stage.drawBox())),
       h("p.quiet.origin", origin(observation, survey.findingOf(observation))),
     );
   }

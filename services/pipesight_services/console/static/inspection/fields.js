@@ -8,8 +8,8 @@ const NUMBER = String.raw`([-+]?(?:\d+(?:\.\d*|,\d\d?)?|\.\d+))\s*`;
 export const FIELDS = {
   distance: { title: "Distance", key: "D", hint: "unknown", show: place, read: readDistance },
   end_distance: { title: "End", key: "E", hint: "if it is long", show: place, read: readDistance },
-  clock: { title: "Clock", key: "O", hint: "3, or 10-2", show: hours, read: readClock },
-  size: { title: "Size", key: "S", hint: "5 mm, 20 %", show: sizeName, read: readSize },
+  clock: { title: "Clock", key: "O", hint: "like 10-2", show: hours, read: readClock },
+  size: { title: "Size", key: "S", hint: "like 5 mm", show: sizeName, read: readSize },
   grades: { title: "Grade", key: "G", show: showGrade, read: readGrade },
   remark: { title: "Remark", key: "M", hint: "", show: (text) => text, read: (text) => text },
 };

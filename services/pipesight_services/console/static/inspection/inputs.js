@@ -27,7 +27,7 @@ export function inputs(survey, actions) {
       problem.textContent = typed?.problem ?? "";
       if (name !== "grades") return;
       input.disabled = !TOP_GRADES[survey.standard];
-      input.placeholder = input.disabled ? "none in EN" : `1 to ${TOP_GRADES[survey.standard]}`;
+      input.placeholder = input.disabled ? "not in EN" : `1 to ${TOP_GRADES[survey.standard]}`;
     }
 
     /** Gives whether the text could be read. */

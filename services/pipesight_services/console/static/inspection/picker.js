@@ -35,6 +35,7 @@ export function pick(title, options, onPick, own) {
   function choose(option) {
     if (!option) return;
     element.close();
+    element.remove(); // At once, or the next key would still go to its field.
     onPick(option.value);
   }
 
@@ -46,6 +47,6 @@ export function pick(title, options, onPick, own) {
     act();
   });
   const element = dialog(title, input, list);
-  element.addEventListener("close", () => document.activeElement === input && input.blur());
+  element.classList.add("picker");
   narrow();
 }

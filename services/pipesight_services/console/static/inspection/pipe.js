@@ -24,7 +24,10 @@ export function pipe(survey) {
     axis = { unit: (track[0] ?? placed[0])?.unit, known: track.length + placed.length > 0 };
     axis.reached = range(track.map(valueOf));
     const length = survey.inspection.pipe?.length_m / IN_METERS[axis.unit] || 0;
-    [axis.from, axis.to] = range([0, 1, length, ...[...track, ...placed].map(valueOf)]);
+    const [low, high] = range([...[...track, ...placed].map(valueOf), ...(length ? [0, length] : [])]);
+    // A counter may be preset far from 0. A stub of what lies before it is then enough.
+    const span = Math.max(high - low, 1);
+    [axis.from, axis.to] = [Math.min(low, Math.max(0, low - 0.1 * span)), low + span];
     const unplaced = survey.steps.filter((step) => step.status !== "rejected" && !endsOf(step)[0]).length;
     note.textContent = axis.known && unplaced ? `${counted(unplaced, "step")} not placed` : "by distance";
     if (JSON.stringify(axis) === before) return;

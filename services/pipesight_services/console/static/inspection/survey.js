@@ -3,6 +3,8 @@
 import { session } from "../api.js";
 import { seconds } from "../wording.js";
 
+const READING_SECONDS = 1.6;
+
 export class Survey extends EventTarget {
   /** Edits that the server has not confirmed, oldest first. */
   unsaved = [];
@@ -15,7 +17,7 @@ export class Survey extends EventTarget {
     this.tables = tables;
     this.inspection = inspection;
     this.update();
-    this.select(this.nextOpen() ?? this.steps[0]);
+    this.select(this.open[0]);
     const inFeet = inspection.distance_track[0]?.distance?.unit === "DISTANCE_UNIT_FEET";
     this.standard = localStorage.standard ?? (inFeet ? "STANDARD_PACP" : "STANDARD_EN_13508_2");
   }
@@ -107,17 +109,19 @@ export class Survey extends EventTarget {
     return this.inspection.findings[observation.finding];
   }
 
-  /** The counter at the playhead, if it was read within a second of it. */
+  /** Roughly where the camera is at the playhead, for display. Between readings far apart it is unknown. */
   get reading() {
-    const apart = (one) => Math.abs(seconds(one.time) - this.playhead);
     const track = this.inspection.distance_track;
-    let [low, high] = [0, track.length - 1];
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      [low, high] = seconds(track[middle].time) < this.playhead ? [middle, high] : [low, middle];
+    const next = track.findIndex((one) => seconds(one.time) >= this.playhead);
+    const [before, after] = next < 0 ? [track.at(-1)] : [track[next - 1], track[next]];
+    const apart = (one) => (one ? Math.abs(seconds(one.time) - this.playhead) : Infinity);
+    if (before && after?.distance.source === "DISTANCE_SOURCE_TABLE") {
+      const moved = ((after.distance.value - before.distance.value) * apart(before)) / (apart(before) + apart(after));
+      return { ...after.distance, value: before.distance.value + moved };
     }
-    const nearest = track.length && (apart(track[low]) < apart(track[high]) ? track[low] : track[high]);
-    return nearest && apart(nearest) <= 1 ? nearest.distance : undefined;
+    const nearest = apart(before) < apart(after) ? before : after;
+    const stood = before && before.distance.value === after?.distance.value;
+    return stood || apart(nearest) <= READING_SECONDS ? nearest.distance : undefined;
   }
 }
 

@@ -1,0 +1,283 @@
+"""The console in real Chromium, against a real server."""
+
+import re
+import uuid
+import zipfile
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from archive_forms import FORMS
+from browser import chromium, signed_in
+from clips import frames_of, write_clip
+from gateway_server import Server, state
+from pipesight.v1.survey_pb2 import DECISION_ACCEPTED, DECISION_PENDING, DECISION_REJECTED
+from pipesight.wording import seconds
+from pipesight_models.simulation import SurveySettings, write_survey
+from pipesight_services.gateway.scopes import Scope
+from pipesight_services.gateway.store.store import Store
+from reviewing import Reviewer
+from sample_surveys import gap, rows
+from seeded_store import analysed, found, seed
+
+MARKUP = '<img src=x onerror="document.title=1"><b>&amp;'
+REVIEW_CALL = "**/ReviewInspection"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    return write_clip(
+        tmp_path_factory.mktemp("clip") / "clip.mp4", [np.zeros((48, 64, 3), np.uint8)] * 100, 1
+    )
+
+
+@pytest.fixture
+def project():
+    return uuid.uuid4().hex
+
+
+@pytest.fixture
+def token(server, project):
+    return server.token(project)
+
+
+@pytest.fixture
+def page(browser, server, token):
+    with signed_in(browser, server.url, token, "coder 1") as opened:
+        yield opened
+
+
+@pytest.fixture
+def other(server, project, token, clip):
+    """Another reviewer, of an inspection with two findings and a gap."""
+    result = analysed(found("rupture", 10, 20, at=3.5), found("obstacle", 40, 44, at=12), gaps=[gap(60, 65)])
+    with closing(Store(server.data)) as store:
+        name = seed(store, project, result, clip, source=f"{MARKUP}.mpg", pipe={"id": MARKUP})
+    return Reviewer(server.client(token), name, MARKUP)
+
+
+def open_inspection(page, name):
+    page.evaluate("name => location.hash = `#/${name}`", name)
+    expect(page.locator(".steps li").first).to_be_visible()
+
+
+def enter(page, key, text):
+    page.keyboard.press(key)
+    page.keyboard.type(text)
+    page.keyboard.press("Enter")
+
+
+def saved(page):
+    expect(page.locator(".summary [role=status]")).to_have_text("Saved")
+
+
+def interlaced_survey(folder):
+    """Simulated, with three black seconds at its end."""
+    settings = SurveySettings(duration=32, width=320, height=240, fps=5, labels=("rupture", "obstacle"))
+    write_survey(rendered := folder / "rendered.mp4", 900_004, settings)
+    pictures = frames_of(rendered)
+    write_clip(whole := folder / "whole.mp4", pictures + [pictures[0] * 0] * 15, 5)
+    return replace(FORMS["mpeg2_interlaced"], name="H_7.mpg", size=(352, 288))(whole, folder)
+
+
+def test_from_an_upload_to_a_signed_export_by_keyboard(page, server, token, tmp_path):
+    expect(page.get_by_text("No inspections yet")).to_be_visible()
+    page.locator("input[type=file][accept]").set_input_files(interlaced_survey(tmp_path))
+    expect(page.locator("tbody tr")).to_contain_text(re.compile("Done|Failed"))
+    client = server.client(token)
+    inspection = client.get(next(client.list()).name)
+    assert (inspection.video.codec, inspection.video.interlaced) == ("mpeg2video", True)
+    assert len(inspection.findings) >= 2
+    assert inspection.review.gaps
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(page.locator(".still img")).to_have_js_property("naturalHeight", inspection.video.height)
+
+    first = min(inspection.observations, key=lambda one: seconds(one.key_time))
+    expect(page.locator(".transport")).not_to_contain_text("Preparing")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowLeft")  # The video, at the key frame's time.
+    assert page.evaluate(DIFFERENCE_FROM_KEY_FRAME) < 4
+    page.locator(".steps li[aria-current]").click()
+    page.evaluate(NOTE_FIRST_FRAMES)
+    page.keyboard.press(" ")
+    assert page.evaluate("firstFrames") == pytest.approx(seconds(first.start), abs=0.1)
+    expect(page.locator(".box").first).to_be_visible()
+    page.keyboard.press(" ")
+    page.locator(".steps li[aria-current]").click()
+
+    while page.locator(".coding select").input_value() != "STANDARD_PACP":
+        page.keyboard.press("t")
+    for key, text in (
+        ("c", "fl"),
+        ("d", "12,5 m"),
+        ("e", ""),
+        ("o", "10-2"),
+        ("s", "5 mm"),
+        ("g", "4"),
+        ("m", "wide"),
+    ):
+        enter(page, key, text)
+    for key in ("b", "Shift+ArrowUp", "Enter", "r", "u"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("Undid your edit")).to_be_visible()
+    page.keyboard.press("f")
+    expect(page.get_by_text("cannot be signed off yet")).to_be_visible()
+    page.locator(".steps li").first.click()
+    for key in "ar" + "a" * (len(inspection.observations) + len(inspection.review.gaps) - 2):
+        page.keyboard.press(key)
+    page.locator(".timeline .lane").click(position={"x": 60, "y": 38})
+    enter(page, "n", "roots")
+    expect(page.get_by_text("Added the roots")).to_be_visible()
+    for key, text in (("b", ""), ("c", "rfj"), ("d", "2 m")):
+        enter(page, key, text)
+    enter(page, "f", "U-123")
+    expect(page.get_by_text("Signed off by coder 1")).to_be_visible()
+    with page.expect_download() as download:
+        enter(page, "x", "pacp")
+
+    assert download.value.suggested_filename == "H_7-pacp.zip"
+    with zipfile.ZipFile(download.value.path()) as export:
+        conditions = {row["PACP_Code"]: row for row in rows(export.read("PACP_Conditions.csv"))}
+        assert b"U-123" in export.read("PACP_Inspections.csv")
+    fracture, metres = conditions["FL"], float(conditions["RFJ"]["Distance"]) / 2
+    assert float(fracture["Distance"]) == pytest.approx(12.5 * metres, rel=0.02)
+    assert (fracture["Clock_At_From"], fracture["Clock_To"]) == ("10", "2")
+    assert "wide" in fracture["Remarks"]
+    reviewed = {one.id: one for one in client.get(inspection.name).observations}
+    assert [one.decision for one in reviewed.values()].count(DECISION_REJECTED) == 1
+    assert (reviewed[first.id].grades[0].value, reviewed[first.id].size.value) == (4, 5)
+    assert reviewed[first.id].box not in (first.box, type(first.box)())
+    assert page.errors == []
+
+
+DIFFERENCE_FROM_KEY_FRAME = """async () => {
+  const video = document.querySelector("video");
+  if (video.seeking) await new Promise((resolve) => video.addEventListener("seeked", resolve));
+  const [a, b] = [video, document.querySelector(".still img")].map((source) => {
+    const canvas = new OffscreenCanvas(160, 120).getContext("2d");
+    canvas.drawImage(source, 0, 0, 160, 120);
+    return canvas.getImageData(0, 0, 160, 120).data;
+  });
+  return a.reduce((sum, value, index) => sum + Math.abs(value - b[index]), 0) / a.length;
+}"""
+NOTE_FIRST_FRAMES = """() => {
+  const video = document.querySelector("video");
+  window.firstFrames = new Promise((resolve) => {
+    let start;
+    video.addEventListener("seeking", () => (start ??= video.currentTime));
+    video.addEventListener("timeupdate", () => video.currentTime > start + 0.3 && resolve(start));
+  });
+}"""
+
+
+def test_markup_stays_text_and_a_reader_has_no_controls(browser, server, project, other):
+    other.accept("1", remark=MARKUP, label=MARKUP)
+    with signed_in(browser, server.url, server.token(project, Scope.READ), MARKUP) as page:
+        expect(page.locator("tbody a")).to_have_text(MARKUP)
+        assert page.locator("input[type=file]").count() == 0
+        open_inspection(page, other.name)
+        page.keyboard.press("k")
+        expect(page.locator("h1")).to_have_text(MARKUP)
+        expect(page.locator("[name=remark]")).to_have_value(MARKUP)
+        expect(page.locator("[name=remark]")).not_to_be_editable()
+        assert (
+            page.get_by_role("button", name=re.compile("Accept|Reject|Sign off|Add|Undo|Draw|code")).count()
+            == 0
+        )
+        for key in "rnfh":
+            page.keyboard.press(key)
+        expect(page.get_by_role("dialog")).to_contain_text(f"remark “{MARKUP}”")
+        assert page.locator("b, img[src=x]").count() == 0
+        assert page.evaluate("document.cookie") == ""
+        assert page.errors == []
+        page.keyboard.press("Escape")
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("Access token")).to_be_visible()
+    assert len(list(other.client.trail(other.name))) == 1
+
+
+def test_a_conflict_is_shown_and_loses_no_typing(page, other):
+    open_inspection(page, other.name)
+    other.reject("2")
+    enter(page, "d", "4")  # Another observation, so there is nothing to choose between.
+    saved(page)
+    other.change("1", remark="theirs")
+    enter(page, "m", "mine")
+    expect(page.get_by_role("alert").filter(has_text="someone else")).to_contain_text(
+        re.compile("theirs.*mine")
+    )
+    expect(page.locator("[name=remark]")).to_have_value("mine")
+    assert other.get().observations[0].remark == "theirs"
+    page.get_by_role("button", name="Keep mine").click()
+    saved(page)
+    first, second = other.get().observations
+    assert (first.remark, first.distance.value, second.decision) == ("mine", 4, DECISION_REJECTED)
+
+    page.keyboard.type("aa")
+    saved(page)
+    other.accept("2")
+    enter(page, "f", "")
+    expect(page.get_by_role("dialog")).to_contain_text("changed by someone else")
+    assert not other.get().review.HasField("sign_off")
+
+
+def test_a_failed_or_refused_save_is_shown_and_loses_no_typing(page, other):
+    open_inspection(page, other.name)
+    enter(page, "s", "250 %")
+    expect(page.locator(".field.size")).to_contain_text("from 0 to 100")
+    page.keyboard.type("jk")
+    expect(page.locator("[name=size]")).to_have_value("250 %")
+    expect(page.locator(".steps li").first).to_contain_text("Typing not saved")
+
+    page.route(REVIEW_CALL, lambda route: (route.fetch(), route.abort()))  # Only the answer is lost.
+    enter(page, "m", "typed in an outage")
+    page.keyboard.press("a")
+    expect(page.get_by_text("not saved yet")).to_be_visible()
+    page.once("dialog", lambda question: question.dismiss())
+    page.get_by_role("link", name="Inspections").click()
+    assert other.get().observations[0].decision == DECISION_PENDING
+    page.unroute(REVIEW_CALL)
+    saved(page)
+    first = other.get().observations[0]
+    assert (first.remark, first.decision) == ("typed in an outage", DECISION_ACCEPTED)
+    assert len(list(other.client.trail(other.name))) == 2
+
+
+def test_a_folders_upload_resumes_after_the_tab_was_closed(page, server, token, tmp_path):
+    (folder := tmp_path / "street").mkdir()
+    (folder / "notes.txt").write_text("no video")
+    (folder / "a.MPG").write_bytes(content := np.random.default_rng(1).bytes(5 << 20))
+    offsets = []
+
+    def pass_first_chunk(route):
+        offsets.append(int(re.search(r"offset=(\d+)", route.request.url)[1]))
+        return route.abort() if offsets[-1] else route.continue_()
+
+    page.route("**/video?*", pass_first_chunk)
+    page.locator("input[webkitdirectory]").set_input_files(folder)
+    expect(page.locator(".uploads")).to_contain_text(re.compile("1 other file skipped.*Trying again"))
+    page.on("dialog", lambda question: question.accept())
+    page.reload()
+    page.unroute("**/video?*")
+    page.on("request", lambda request: offsets.extend(map(int, re.findall(r"offset=(\d+)", request.url))))
+    page.locator("input[webkitdirectory]").set_input_files(folder)
+    expect(page.locator("tbody tr")).to_contain_text("Not inspected: not a video")
+    [inspection] = server.client(token).list()
+    assert (offsets.count(0), inspection.source, state(inspection)) == (1, "street/a.MPG", "FAILED")
+    assert (server.files_of(inspection.name) / "video").read_bytes() == content
