@@ -9,7 +9,7 @@ import math
 from pipesight_services.distance.choice import Candidate, candidates
 from pipesight_services.distance.field import Field
 from pipesight_services.distance.ocr import find_lines
-from pipesight_services.distance.places import Pictures, Place, numbers_on
+from pipesight_services.distance.places import Pictures, Place, numbers_on, with_margins
 from pipesight_services.distance.request import Unit
 from pipesight_services.features.path import CameraPath
 from pipesight_services.features.rows import STEPS_PER_SECOND
@@ -76,14 +76,14 @@ class CounterReader:
         ranked = candidates(self._fields, CameraPath.join(self._paths))
         if not ranked:
             return [], None
-        number, readings = ranked[0].field.number, list(ranked[0].readings)
+        readings = list(ranked[0].readings)
         for other in ranked[1:]:  # The same counter, after the overlay's layout has changed.
-            alike = (other.field.number.decimals, other.field.number.unit) == (number.decimals, number.unit)
+            alike = ranked[0].field.is_spelt_like(other.field.number)
             first, last = readings[0][0], readings[-1][0]
             beyond = [one for one in other.readings if not first <= one[0] <= last]
             if alike and len(beyond) > 0.8 * len(other.readings):
                 readings = sorted([*readings, *beyond], key=lambda reading: reading[0])
-        return [(time, opinion.value) for time, opinion in readings], number.unit
+        return [(time, opinion.value) for time, opinion in readings], ranked[0].field.unit
 
     def _read_run(self) -> None:
         steps, self._waiting = self._waiting, []
@@ -116,7 +116,7 @@ class CounterReader:
         scale = min(math.sqrt(_SEARCH_PIXELS / (picture.shape[0] * picture.shape[1])), 1.5)
         # A running display keeps to the top or the bottom.
         lines = sorted(find_lines(picture, scale), key=lambda line: min(line.top, len(picture) - line.bottom))
-        for line in lines[:_MOST_LINES]:
+        for line in map(with_margins, lines[:_MOST_LINES]):
             if sum(min(line.overlap(one), one.overlap(line)) > 0.7 for one in self._barren) >= _LINE_TRIES:
                 continue
             numbers = list(numbers_on(self._pictures, step, line))

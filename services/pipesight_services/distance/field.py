@@ -1,12 +1,13 @@
 """Follows one number of the overlay through time."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pipesight_services.distance.misreads import Opinion, within_reach
 from pipesight_services.distance.ocr import find_lines
-from pipesight_services.distance.places import Pictures, Place, numbers_on
+from pipesight_services.distance.places import Pictures, Place, numbers_on, with_margins
+from pipesight_services.distance.request import Unit
 from pipesight_services.distance.spellings import Number
 from pipesight_services.features.rows import STEPS_PER_SECOND
 from pipesight_services.video.pictures import Area
@@ -15,7 +16,7 @@ _LONGEST_SKIP = 8
 """Pictures. A number that is the same on both sides of so few is not read in between."""
 _UNEVEN = 0.15
 _MOST_PLACES = 3
-_SEARCHES = 2
+_SEARCHES, _MOST_FINDS = 2, 6
 _SEARCH_TEXT_HEIGHT = 24
 _SEARCH_ACROSS, _SEARCH_DOWN, _SEARCH_LINES = 5, 3.5, 3
 
@@ -34,12 +35,20 @@ class Field:
         self._latest = (step, number.value)
         self._hits: Counter[Place] = Counter()
         self._searches = 0
+        self._units: Counter[Unit | None] = Counter([number.unit])
+
+    @property
+    def unit(self) -> Unit | None:
+        return next((unit for unit, _ in self._units.most_common() if unit), None)
+
+    def is_spelt_like(self, number: Number) -> bool:
+        return number.decimals == self.number.decimals and self.unit in (None, number.unit)
 
     def is_at(self, area: Area) -> bool:
         return any(place.area.overlap(area) > 0.5 for place in self._places)
 
     def follow(self, steps: Sequence[int]) -> None:
-        self._searches = 0 if self.lost_for else _SEARCHES
+        self._searches = max(_SEARCHES - self.lost_for, 0)
         self._hits.clear()
         marks = [*range(0, len(steps) - 1, _LONGEST_SKIP), len(steps) - 1]
         self._read(steps[0])
@@ -90,24 +99,30 @@ class Field:
         return within_reach(value - self._latest[1], (step - self._latest[0]) / STEPS_PER_SECOND)
 
     def _search(self, step: int) -> Opinion | None:
-        """It has grown by a digit, or a caption has pushed it to another line."""
+        """It has grown or shifted along its line, or a caption has pushed it to another."""
         if not self._searches:
             return None
         self._searches -= 1
-        usual = self._places[0].area
-        around = usual.grown(round(_SEARCH_ACROSS * usual.height), round(_SEARCH_DOWN * usual.height))
-        found = find_lines(self._pictures.part(step, around), _SEARCH_TEXT_HEIGHT / usual.height)
-        lines = sorted(
-            (line.moved(around.left, around.top) for line in found),
-            key=lambda line: abs(line.top - usual.top),
-        )
-        for line in lines[:_SEARCH_LINES]:
+        for line in self._lines_near(step):
             for number in numbers_on(self._pictures, step, line):
-                alike = (number.decimals, number.unit) == (self.number.decimals, self.number.unit)
-                if alike and self._follows_on(step, number.value):
+                if self.is_spelt_like(number) and self._follows_on(step, number.value):
                     self._add(Place(line, number))
+                    self._units[number.unit] += 1
+                    # A search that pays may be made again, up to a point.
+                    self._searches += len(self._hits) <= _MOST_FINDS
                     return Opinion(number.value)
         return None
+
+    def _lines_near(self, step: int) -> Iterator[Area]:
+        usual = self._places[0].area
+        yield usual.grown(2 * usual.height, 0)
+        around = usual.grown(round(_SEARCH_ACROSS * usual.height), round(_SEARCH_DOWN * usual.height))
+        found = find_lines(self._pictures.part(step, around), _SEARCH_TEXT_HEIGHT / usual.height)
+        lines = [with_margins(line.moved(around.left, around.top)) for line in found]
+        others = [
+            line for line in lines if abs(line.top - usual.top) > usual.height / 3 or not usual.overlap(line)
+        ]
+        yield from sorted(others, key=lambda line: abs(line.top - usual.top))[:_SEARCH_LINES]
 
     def _add(self, place: Place) -> None:
         self._hits[place] += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import deque
 from collections.abc import Iterator
 from typing import Protocol
@@ -17,7 +18,7 @@ from pipesight_services.video.pictures import Area
 _LEAST_CONFIDENCE = 0.6
 _READ_PITCH = 19
 """Pixels for a digit. Narrower, and the recogniser runs equal digits together."""
-_LEFT_ROOM, _RIGHT_ROOM = 1.7, 1.1
+_LEFT_ROOM, _LEAST_ROOM, _RIGHT_ROOM = 1.7, 1.25, 1.1
 """In digits, from the centres of the end characters. A new leading digit or a minus must show."""
 _LONGEST_LINE = 1600
 
@@ -32,8 +33,9 @@ class Place:
     def __init__(self, line: Area, number: Number) -> None:
         self._decimals = number.decimals
         self._pitch = min(max(number.pitch * line.width, 0.3 * line.height), 1.2 * line.height)
-        self._left_room = min(_LEFT_ROOM * self._pitch, number.room * line.width - 0.6 * self._pitch)
-        left = line.left + number.first * line.width - self._left_room
+        room = _left_room(number, self._pitch / line.width) * line.width
+        self._left_room = min(room, _LEFT_ROOM * self._pitch)
+        left = line.left + number.first * line.width - room
         right = line.left + number.last * line.width + _RIGHT_ROOM * self._pitch
         self.area = Area(round(left), line.top, max(round(right), round(left) + 2), line.bottom)
         self._known: deque[tuple[Image, Opinion | None]] = deque(maxlen=4)
@@ -60,6 +62,24 @@ class Place:
             if whole and number.decimals == self._decimals and number.confidence >= _LEAST_CONFIDENCE:
                 return Opinion(number.value)
         return None
+
+
+def _left_room(number: Number, pitch: float) -> float:
+    """The crop takes no digit of another number, and cuts no letter: half of one reads as a 1 or a 5."""
+    room = _LEFT_ROOM * pitch
+    for letter, centre in number.before:
+        half = pitch * (1.0 if unicodedata.east_asian_width(letter) == "W" else 0.6)
+        near, far = number.first - centre - half, number.first - centre + half
+        if letter.isdigit() or room > near >= _LEAST_ROOM * pitch:
+            return max(min(room, near), 0.6 * pitch)
+        if room > near:
+            return max(room, far)
+    return room
+
+
+def with_margins(line: Area) -> Area:
+    """A unit or a sign that stands a little apart is often left out of the line."""
+    return Area(line.left - line.height // 2, line.top, line.right + line.height, line.bottom)
 
 
 def numbers_on(pictures: Pictures, step: int, line: Area) -> Iterator[Number]:

@@ -46,8 +46,8 @@ class Number:
     """The centres of its end characters, as shares of the line's width."""
     pitch: float
     """From digit to digit."""
-    room: float
-    """From its first character back to a digit of something else."""
+    before: tuple[tuple[str, float], ...]
+    """The letters and digits to its left, nearest first, with their centres."""
 
     @property
     def named(self) -> bool:
@@ -76,7 +76,7 @@ def numbers_in(line: Line) -> list[Number]:
             continue
         digits = [index for index in range(*found.span()) if text[index].isdigit()]
         first, last = line.centres[found.start()], line.centres[found.end() - 1]
-        others = [index for index in range(found.start()) if plain[index].isdigit()]
+        others = [index for index in reversed(range(found.start())) if plain[index].isalnum()]
         label = _LABEL.search(before)
         numbers.append(
             Number(
@@ -89,7 +89,7 @@ def numbers_in(line: Line) -> list[Number]:
                 last=float(last),
                 # A point takes from half a digit's width to a whole one.
                 pitch=float(np.ptp(line.centres[digits]) / max(len(digits) - 1 + 0.7 * bool(decimals), 1)),
-                room=float(first - line.centres[others[-1]]) if others else np.inf,
+                before=tuple((plain[index], float(line.centres[index])) for index in others[:3]),
             )
         )
     return numbers

@@ -13,16 +13,17 @@ from pipesight_services.arrays import Floats, Image
 from pipesight_services.distance.track import DistanceTrack
 from pipesight_services.features.motion import SAME_PICTURE, change_between, thumbnail
 from pipesight_services.features.path import CameraPath, runs, shows_bore
-from pipesight_services.inspection.result import UNCLASSIFIED, Sighting
+from pipesight_services.inspection.result import JOINT_LABELS, UNCLASSIFIED, Sighting
 from pipesight_services.video.coverage import Gap, GapReason
 from pipesight_services.video.scenery import tint, tints_like
 
-_LIKE_THE_PIPE = 0.25
-"""The share of a picture that must have the pipe's colours. A defect has wall beside it."""
+_LIKE_THE_PIPE, _UNLIKE_THE_PIPE = 1 / 2, 1 / 3
+"""Shares of a picture in the pipe's colours. A manhole stays under the first, and mostly under the second."""
 _LEAST_SECONDS = 3.0
 _LEAST_DRIVE, _WIDEST_MANHOLE = 0.3, 2.0
 _MOSTLY = 0.7
 _RECENT = 600
+_TAKEN_FOR_A_MANHOLE = {*JOINT_LABELS, "lateral", UNCLASSIFIED}
 
 
 class Surroundings:
@@ -63,6 +64,12 @@ class Surroundings:
             certain = from_above or (high - low >= _LEAST_DRIVE and not _along_a_pipe(start, end, path))
             pieces = {one: one.parts or (one,) for one in kept}
             inside = [one for one in chain(*pieces.values()) if _share_within(one, start, end) >= _MOSTLY]
+            # What blocks a pipe fills the picture too, but was in view before it did.
+            approach = (
+                one for one in chain(*pieces.values()) if one.start < start < one.end + _LEAST_SECONDS
+            )
+            blocking = {one.label for one in approach if one not in inside} - _TAKEN_FOR_A_MANHOLE
+            inside = [one for one in inside if one.label not in blocking]
             aside = [
                 one
                 for one in inside
@@ -85,7 +92,8 @@ class Surroundings:
         share = tints[:, tints_like(np.median(tints[under_way], axis=0))].sum(axis=1)
         foreign = (share < _LIKE_THE_PIPE) & (tints.sum(axis=1) > 0)
         ends = np.append(times, times[-1] + 1)
-        spells = [(float(times[first]), float(ends[last])) for first, last in runs(foreign)]
+        plain = (run for run in runs(foreign) if np.median(share[slice(*run)]) < _UNLIKE_THE_PIPE)
+        spells = [(float(times[first]), float(ends[last])) for first, last in plain]
         return [(start, end) for start, end in spells if end - start >= _LEAST_SECONDS]
 
 

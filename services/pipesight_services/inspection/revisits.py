@@ -42,11 +42,13 @@ def merge_revisits(findings: Sequence[Finding], odometer: Odometer) -> list[Find
         if (visit := _visit(finding, track)) is None:
             unplaced.append(finding)
             continue
-        misfits = [_misfit(earlier, visit, odometer) for earlier in visits]
-        if (least := min(filter(None, misfits), default=None)) is not None:
-            index = misfits.index(least)
-            visits[index] = _merged(visits[index], visit)
-        elif not _is_idle_return(visit, odometer):
+        while (earlier := _match(visits, visit, odometer)) is not None:
+            visits.remove(earlier)
+            visit = _merged(earlier, visit)
+            # A stop that has only now got a name may have had an approach.
+            if earlier.finding.best.label != UNCLASSIFIED:
+                break
+        if not _is_idle_return(visit, odometer):
             visits.append(visit)
     return sorted([*unplaced, *(visit.finding for visit in visits)], key=lambda one: one.best.start)
 
@@ -68,6 +70,11 @@ def _is_idle_return(visit: _Visit, odometer: Odometer) -> bool:
     backwards = start is not None and end is not None and end < start - odometer.tolerance
     seen_before = (reach := odometer.track.reach(0, best.start)) is not None and reach[0] <= visit.place
     return odometer.exact and best.label == UNCLASSIFIED and not visit.stopped and backwards and seen_before
+
+
+def _match(visits: list[_Visit], later: _Visit, odometer: Odometer) -> _Visit | None:
+    fitting = [(misfit, one) for one in visits if (misfit := _misfit(one, later, odometer))]
+    return min(fitting, key=lambda pair: pair[0])[1] if fitting else None
 
 
 def _misfit(earlier: _Visit, later: _Visit, odometer: Odometer) -> tuple[bool, float, float] | None:
@@ -95,7 +102,9 @@ def _misfit(earlier: _Visit, later: _Visit, odometer: Odometer) -> tuple[bool, f
         stood = abs(later.place - earlier.place) <= odometer.tolerance / 2
         fits = odometer.exact and stood and (unnamed or (alike and told_apart))
     else:
-        fits = odometer.exact and (alike or unnamed) and later.low <= earlier.high + odometer.tolerance / 3
+        # A defect leaves the view as the crawler draws level with it.
+        adjoins = later.low <= earlier.high + odometer.tolerance / 3 or (alike and later.stopped)
+        fits = odometer.exact and (alike or unnamed) and adjoins
         fits = fits and abs(later.place - earlier.place) <= 3 * odometer.tolerance
     return (not alike, apart, abs(later.place - earlier.place)) if fits else None
 
