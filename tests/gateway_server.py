@@ -10,15 +10,17 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from datetime import timedelta
 
 import grpc
 
 import gateway_faults
 from pipesight import ApiError, Client
 from pipesight.channel import bearer, open_channel
-from pipesight.v1.inspection_pb2 import Inspection, InspectionState, Upload
+from pipesight.v1.inspection_pb2 import DistanceReading, Inspection, InspectionState, Upload
 from pipesight.v1.inspection_service_pb2 import CreateInspectionRequest
 from pipesight.v1.inspection_service_pb2_grpc import InspectionServiceStub
+from pipesight.v1.place_pb2 import DISTANCE_UNIT_METERS, Distance
 from pipesight_models.simulation import SurveySettings, write_survey
 from pipesight_services.gateway.scopes import Scope
 from pipesight_services.gateway.store.store import open_database
@@ -27,6 +29,11 @@ from pipesight_services.gateway.store.tokens import Tokens
 SERVICE = "/pipesight.v1.InspectionService"
 STREAM_TYPE = "application/connect+json"
 PATIENCE = 240  # Only so that a broken test ends.
+DISTANCES = [
+    DistanceReading(time=timedelta(seconds=at), distance=Distance(value=500 + at, unit=DISTANCE_UNIT_METERS))
+    for at in (0, 20)
+]
+"""For the short survey. With a table, no process has to load the counter's reader."""
 
 
 def eventually(check):

@@ -9,7 +9,6 @@ from pipesight_cli.serve_options import LogFormatOption, MetricsPort
 from pipesight_cli.terminal import command
 from pipesight_services.inference.choices import BackendName, Precision
 from pipesight_services.runtime.logs import LogFormat, start_logging
-from pipesight_services.runtime.process import stop_signal
 
 
 def _service_command(stage: str, default_port: int, purpose: str) -> Callable[..., None]:
@@ -41,15 +40,15 @@ def _service_command(stage: str, default_port: int, purpose: str) -> Callable[..
 
             listener = Listener(port, host, tls_cert, tls_key, behind_proxy)
             opened = Bundle.open(bundle)
-            ready, stopping = threading.Event(), stop_signal()
-            serve_metrics(host, metrics_port, lambda: ready.is_set() and not stopping.is_set())
+            ready = threading.Event()
+            serve_metrics(host, metrics_port, ready.is_set)
             note_bundle(opened)
             networks = open_backend(opened, backend, precision, triton)
             probe = triton_probe(opened, triton) if triton else None
             serving = serving_stage(
                 stage, opened, networks, listener, service_secret, max_calls, probe, ready
             )
-            run_until_stopped(stage, serving, stopping)
+            run_until_stopped(stage, serving)
 
     serve.__name__, serve.__doc__ = stage, f"Run the {stage} service alone: it {purpose}."
     return serve

@@ -9,10 +9,10 @@ import pytest
 from prometheus_client import REGISTRY
 
 from gateway_faults import with_fault
-from gateway_server import PATIENCE, SERVICE, Server, creation, eventually, state
+from gateway_server import DISTANCES, PATIENCE, SERVICE, Server, creation, eventually, state
 from pipesight import ApiError, InspectionError
 from pipesight.channel import bearer
-from pipesight.v1.inspection_pb2 import Inspection, Upload
+from pipesight.v1.inspection_pb2 import DistanceReading, Inspection, Upload
 from pipesight.v1.inspection_service_pb2 import CreateInspectionRequest, GetInspectionRequest
 from pipesight.v1.inspection_service_pb2_grpc import InspectionServiceStub
 from pipesight_services.gateway.jobs import time_limit
@@ -108,3 +108,11 @@ def test_time_in_an_inner_stage_is_left_out_of_the_outer(monkeypatch):
         REGISTRY.get_sample_value("pipesight_stage_seconds_sum", {"stage": s}) for s in ("inner", "outer")
     ]
     assert sums == [3, 30]
+
+
+def test_a_callers_distance_table_reaches_the_analysis(client, video):
+    [finding, *_] = client.analyze(video, distance_table=DISTANCES).findings
+    assert finding.distance.value == pytest.approx(500 + finding.key_time.ToSeconds(), abs=1)
+    contradiction = DistanceReading(time=DISTANCES[0].time, distance=DISTANCES[1].distance)
+    with pytest.raises(ApiError, match="two distances"):
+        client.submit(video, distance_table=[*DISTANCES, contradiction])

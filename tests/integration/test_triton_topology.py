@@ -4,8 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from gateway_faults import with_fault
 from gateway_server import Server, eventually, state
-from model_services.processes import SECRET, ModelService
+from model_services.processes import SECRET, ModelService, health
 from model_services.samples import assert_same_findings, inspection, simulate_survey
 from pipesight_models.export.triton import write_repositories
 from pipesight_services.inference.backend import open_backend
@@ -78,14 +79,22 @@ def test_separate_services_on_triton_give_the_embedded_findings(processes, gatew
 
 
 @pytest.mark.parametrize("victim", [*STAGES, "triton"])
-def test_a_job_finishes_once_when_a_process_is_killed_under_it(processes, gateway, video, embedded, victim):
+def test_a_job_finishes_once_when_a_process_is_killed_under_it(
+    processes, gateway, video, embedded, victim, tmp_path
+):
     client, process = gateway.client(gateway.token(victim)), processes[victim]
+    (gateway.folder / "stall").unlink(missing_ok=True)
+    name = client.submit(with_fault(video, "stall", tmp_path / "stall.mp4"), request_id=victim).name
+    stalled_at = eventually(lambda: client.get(name).progress.fraction)
     process.freeze()  # So that the job cannot finish before the kill, however fast the machine is.
     try:
-        name = client.submit(video, request_id=victim).name
-        eventually(lambda: client.get(name).progress.fraction > 0)
+        gateway.end_fault("stall")
+        eventually(lambda: client.get(name).progress.fraction != stalled_at)
         process.kill()
-        eventually(lambda: process.address in client.get(name).progress.waiting_for)
+        cause = "Triton" if victim == "triton" else process.address
+        eventually(lambda: cause in client.get(name).progress.waiting_for)
+        if victim == "triton":
+            eventually(lambda: {health(processes[stage].address) for stage in STAGES} == {"NOT_SERVING"})
     finally:
         process.restart()
 

@@ -23,6 +23,7 @@ from pipesight_services.runtime.grpc_server import serving_grpc
 from pipesight_services.runtime.interceptor import secret_guard
 from pipesight_services.runtime.listener import Listener
 from pipesight_services.runtime.logs import subject
+from pipesight_services.runtime.process import stop_signal
 from pipesight_services.runtime.repeating import repeating
 
 _log = logging.getLogger(__name__)
@@ -45,7 +46,6 @@ _SERVICERS: dict[str, Callable[[Bundle, Backend, int], Servicer]] = {
 }
 
 
-@contextmanager
 def serving_stage(
     stage: str,
     bundle: Bundle,
@@ -55,7 +55,7 @@ def serving_stage(
     max_calls: int,
     networks_are_up: Callable[[], bool] | None = None,
     ready: threading.Event | None = None,
-) -> Iterator[str]:
+) -> AbstractContextManager[str]:
     """Yields the address. The port opens only once the networks are loaded.
 
     Its health, and `ready`, then follow `networks_are_up`.
@@ -77,13 +77,16 @@ def serving_stage(
             for name in ("", servicer.name):
                 status.set(name, HealthCheckResponse.SERVING if now_up else HealthCheckResponse.NOT_SERVING)
 
-    services, most_calls = {servicer.name: servicer.add_to}, max_calls + _SPARE_CALLS
-    up.set()
-    with (
-        serving_grpc(listener, services, guard, most_calls, _OPTIONS, status) as address,
-        repeating(follow_networks, _PROBE_SECONDS),
-    ):
-        yield address
+    @contextmanager
+    def serving() -> Iterator[str]:
+        services = {servicer.name: servicer.add_to}
+        up.set()
+        with serving_grpc(listener, services, guard, max_calls + _SPARE_CALLS, _OPTIONS, status) as address:
+            with repeating(follow_networks, _PROBE_SECONDS):
+                yield address
+            up.clear()
+
+    return serving()
 
 
 @lru_cache(1024)
@@ -93,7 +96,8 @@ def _announce(stage: str, inspection_id: str, request_id: str) -> None:
         _log.info("the %s service is working on inspections/%s", stage, inspection_id)
 
 
-def run_until_stopped(stage: str, serving: AbstractContextManager[str], stopping: threading.Event) -> None:
+def run_until_stopped(stage: str, serving: AbstractContextManager[str]) -> None:
+    stopping = stop_signal()
     with serving as address:
         _log.info("the %s service is listening on %s", stage, address)
         stopping.wait()

@@ -37,7 +37,8 @@ def triton_probe(bundle: Bundle, address: str) -> Callable[[], bool]:
 
 
 def _check_service(connection: Connection) -> None:
-    answer = connection.call(HealthStub(connection.channel).Check, HealthCheckRequest())
+    check = HealthStub(connection.channel).Check  # type: ignore[attr-defined]
+    answer = connection.call(check, HealthCheckRequest())
     if answer.status != HealthCheckResponse.SERVING:
         raise UnavailableError(f"{connection.service}: it is stopping, or {NOT_READY}")
 

@@ -2,7 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from gateway_server import short_survey
+from gateway_server import DISTANCES, short_survey
+from pipesight.v1.inspection_pb2 import Inspection
 from pipesight_services.inspection.analyzer import Analyzer
 from shared_servers import S3, Postgres, Site
 
@@ -37,4 +38,5 @@ def video(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def embedded(video, tmp_path_factory):
-    return Analyzer().analyze(video, tmp_path_factory.mktemp("embedded"))
+    stated = Inspection(distance_table=DISTANCES)
+    return Analyzer().analyze(video, tmp_path_factory.mktemp("embedded"), stated=stated)

@@ -9,7 +9,7 @@ from itertools import cycle
 
 import pytest
 
-from gateway_server import creation, eventually, state
+from gateway_server import DISTANCES, creation, eventually, state
 from pipesight import ApiError, InspectionError
 from pipesight.v1.inspection_pb2 import Inspection, Upload
 from pipesight.v1.inspection_service_pb2 import CreateInspectionRequest, UploadVideoRequest
@@ -49,11 +49,12 @@ def store(site, s3, tmp_path, monkeypatch):
 
 
 def send(gateway, token, name, offset, data):
-    return gateway.call(token, "UploadVideo", UploadVideoRequest(name=name, offset=offset, data=data))
+    chunk = UploadVideoRequest(name=name, offset=offset, data=data, sha256=hashlib.sha256(data).hexdigest())
+    return gateway.call(token, "UploadVideo", chunk)
 
 
 def name_video(site, token, uri, request_id="", **fields):
-    inspection = Inspection(upload=Upload(uri=uri, **fields))
+    inspection = Inspection(upload=Upload(uri=uri, **fields), distance_table=DISTANCES)
     request = CreateInspectionRequest(inspection=inspection, request_id=request_id)
     return site.gateways[0].call(token, "CreateInspection", request)
 
@@ -61,7 +62,10 @@ def name_video(site, token, uri, request_id="", **fields):
 def test_each_chunk_may_reach_another_gateway(site, token, client, video, embedded):
     chance, padding = random.Random(1), 12_000_000  # Enough for several parts.
     content = video.read_bytes() + (padding + 8).to_bytes(4, "big") + b"free" + chance.randbytes(padding)
-    name, offset = site.gateways[0].call(token, "CreateInspection", creation(content)).name, 0
+    name, offset = (
+        site.gateways[0].call(token, "CreateInspection", creation(content, distance_table=DISTANCES)).name,
+        0,
+    )
     for gateway in cycle(site.gateways):
         chunk = content[offset : offset + chance.choice([1, 40_000, 900_000, 2_500_000])]
         answer = send(gateway, token, name, offset, chunk)
@@ -86,9 +90,20 @@ def test_of_racing_chunks_one_counts_and_a_wrong_hash_stores_nothing(site, token
     with pytest.raises(ApiError, match="send it again from offset 0") as refusal:
         send(site.gateways[1], token, name, 1000, bytes(len(content) - 1000))
     assert refusal.value.reason == "HASH_MISMATCH"
-    assert (client.get(name).upload.received_bytes, "video" in site.keys(name)) == (0, False)
+    assert (client.get(name).upload.received_bytes, site.keys(name)) == (0, [])
     assert state(send(site.gateways[0], token, name, 0, content)) != "UPLOADING"
     assert site.objects.get(f"{name}/video").bytes() == content
+
+
+def test_an_upload_whose_chunks_are_gone_starts_again(site, token, client):
+    request = creation(b"video")
+    request.inspection.upload.ClearField("sha256")  # So that only the size can tell.
+    name = site.gateways[0].call(token, "CreateInspection", request).name
+    send(site.gateways[0], token, name, 0, b"vid")
+    site.objects.delete([f"{name}/{key}" for key in site.keys(name)])
+    with pytest.raises(ApiError, match="have been lost"):
+        send(site.gateways[1], token, name, 3, b"eo")
+    assert (state(client.get(name)), client.get(name).upload.received_bytes) == ("UPLOADING", 0)
 
 
 def test_a_named_video_is_analysed_and_never_removed(site, token, client, project, video, embedded, store):
@@ -111,7 +126,7 @@ def test_a_named_video_is_analysed_and_never_removed(site, token, client, projec
 
 
 def test_a_name_cannot_leave_its_project(site, token, client, project, video):
-    stored = client.analyze(video).name
+    stored = client.analyze(video, distance_table=DISTANCES).name
     own, bucket = f"{site.storage_url}/projects/{project}", site.storage_url.removesuffix("/sewers")
     for key in ("projects/other/a.mp4", f"projects/{project}-2/a.mp4", f"projects/{project}/a.mp4"):
         site.objects.put(key, b"video")
@@ -143,7 +158,7 @@ def test_a_name_cannot_leave_its_project(site, token, client, project, video):
 
 
 def test_retention_removes_the_video_and_its_copies_and_keeps_the_rest(site, client, video, embedded, store):
-    name = client.analyze(video).name
+    name = client.analyze(video, distance_table=DISTANCES).name
     store.files.video_copy(name.removeprefix("inspections/"), "video.mp4").write(b"copy")
     store.files.kept(name.removeprefix("inspections/"), "key-frames/9.jpg").write(b"picture")
     before = set(site.keys(name))

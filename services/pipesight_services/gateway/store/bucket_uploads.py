@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sa
 
-from pipesight_services.errors import NotFoundError, OffsetError
+from pipesight_services.errors import HashError, NotFoundError, OffsetError
 from pipesight_services.gateway.store.database import Database
 from pipesight_services.gateway.store.in_bucket import REQUESTS_AT_ONCE, Bucket, Object
 from pipesight_services.gateway.store.leases import Leases
@@ -46,7 +46,8 @@ class BucketUploads:
         return True
 
     def tidy(self, inspection_id: str) -> None:
-        self._forget_chunks(inspection_id)
+        with self._database.writing() as connection:
+            connection.execute(chunks.delete().where(chunks.c.inspection_id == inspection_id))
         self._bucket.remove_folder(f"{inspection_id}/chunks")
 
     def _add(self, inspection_id: str, start: int, data: bytes) -> None:
@@ -74,10 +75,8 @@ class BucketUploads:
                     joined += len(piece)
                     yield piece
                 if joined != size:
-                    self._forget_chunks(inspection_id)
                     raise OffsetError("chunks of the upload have been lost: send it again from offset 0")
                 if sha256 and digest.hexdigest() != sha256:
-                    self._forget_chunks(inspection_id)
                     raise wrong_hash(digest.hexdigest(), sha256)
             except Exception as error:
                 failure.append(error)
@@ -86,9 +85,11 @@ class BucketUploads:
         try:
             video.put(checked(), size)
         except Exception:
-            if failure:  # obstore has aborted its upload, but would hide the cause.
-                raise failure[0] from None
-            raise
+            if not failure:
+                raise
+            if isinstance(failure[0], HashError | OffsetError):
+                self.tidy(inspection_id)
+            raise failure[0] from None  # obstore has aborted its upload, but would hide the cause.
 
     def _pieces(self, inspection_id: str) -> Iterator[bytes]:
         def fetch(name: str) -> bytes:
@@ -107,10 +108,6 @@ class BucketUploads:
                     return
                 yield from pool.map(fetch, (row.name for row in page))
                 start = page[-1].start + page[-1].size
-
-    def _forget_chunks(self, inspection_id: str) -> None:
-        with self._database.writing() as connection:
-            connection.execute(chunks.delete().where(chunks.c.inspection_id == inspection_id))
 
     def _chunk(self, inspection_id: str, name: str) -> Object:
         return self._bucket.blob(f"{inspection_id}/chunks/{name}")

@@ -67,7 +67,8 @@ class Files:
     def winning_attempt(self, inspection_id: str, run: int) -> int | None:
         named = (results.c.inspection_id == inspection_id, results.c.run == run)
         with self._database.reading() as connection:
-            return connection.scalar(sa.select(results.c.attempt).where(*named))
+            attempt: int | None = connection.scalar(sa.select(results.c.attempt).where(*named))
+        return attempt
 
     def remove_result(self, record: Record) -> None:
         self._storage.remove_folder(_result_key(record.id, record.run, record.attempt))

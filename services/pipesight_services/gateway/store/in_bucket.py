@@ -38,7 +38,8 @@ class Object:
             # By ranges, so that a slow reader holds no request open until it times out.
             for first in range(start, end, _RANGE_BYTES):
                 span = (first, min(first + _RANGE_BYTES, end))
-                data = self.store.get(self.key, options={"range": span, "if_match": found["e_tag"]}).bytes()
+                got = self.store.get(self.key, options={"range": span, "if_match": found["e_tag"]})
+                data = memoryview(got.bytes())
                 yield from (bytes(data[at : at + PIECE_BYTES]) for at in range(0, len(data), PIECE_BYTES))
 
     def whole(self) -> bytes:
