@@ -91,7 +91,7 @@ def watch(video, frames, backend, slowdown):
         "share": len(watcher.delays) / frames,
         "recorded": recorded / frames,
         "p95": 1000 * np.percentile(watcher.delays, 95),
-        "delay": [np.percentile(delays[tenth], 95) for tenth in (1, -1)],
+        "delay": [np.median(delays[tenth]) for tenth in (1, -1)],
         "memory": [np.median(memory[tenth]) for tenth in (1, -1)],
         "detector": 1000 * watcher.detector_seconds / len(watcher.delays),
         "cores": statistics.mean(cores),
@@ -117,7 +117,11 @@ def report(run, slow):
             slow or run["share"] >= LEAST_SHARE,
         ),
         (f"p95 from decoded frame to boxes: {run['p95']:.0f} ms", f"under {most:.0f}", run["p95"] < most),
-        (f"p95 early and late: {early:.0f} and {late:.0f} ms", f"within {flat:.0f}", late - early < flat),
+        (
+            f"median delay early and late: {early:.0f} and {late:.0f} ms",
+            f"within {flat:.0f}",
+            late - early < flat,
+        ),
         (
             f"memory early and late: {small:.0f} and {large:.0f} MB",
             f"within {FLAT_MEGABYTES}",

@@ -60,9 +60,7 @@ def holds(server, address, jpegs, count, seconds):
     delays = np.concatenate(streams)
     share, p95 = min(map(len, streams)) / frames, 1000 * np.percentile(delays, 95)
     cost = 1000 * (sum(server.cpu_times()[:2]) - before) / len(delays)
-    print(
-        f"  {count:2} streams: {share:.1%} answered in the worst, p95 {p95:.0f} ms, {cost:.1f} core-ms a frame"
-    )
+    print(f"  {count:2} streams: {share:.1%} answered at worst, p95 {p95:.0f} ms, {cost:.1f} core-ms a frame")
     return share >= LEAST_SHARE and p95 < MOST_P95_MS
 
 

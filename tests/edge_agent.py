@@ -8,7 +8,18 @@ import subprocess
 import sys
 from contextlib import closing
 
-from gateway_server import PATIENCE, eventually, pipesight
+from clips import frames_of
+from gateway_server import PATIENCE, eventually, pipesight, short_survey
+from pipesight_services.detector.detector import LocalDetector
+from pipesight_services.inference.backend import open_backend
+from pipesight_services.inference.bundle import Bundle
+
+
+def picture_of_a_defect(tmp_path_factory):
+    """The frame of a simulated survey that the starter detector is surest of."""
+    bundle, pictures = Bundle.open(), frames_of(short_survey(tmp_path_factory))
+    found = LocalDetector(bundle.detector, open_backend(bundle)).detect(pictures, bundle.detector.confidence)
+    return max(zip(pictures, found, strict=True), key=lambda one: one[1].confidences.max(initial=0))[0]
 
 
 def get(address, path, verb="GET", body=None, **headers):
@@ -55,7 +66,8 @@ class Agent:
         )
         try:
             eventually(lambda: begun.search(self.log[earlier:]) or self.process.poll() is not None)
-            assert (ready := begun.search(self.log[earlier:])), self.log
+            ready = begun.search(self.log[earlier:])
+            assert ready, self.log
         except BaseException:
             self.kill()
             raise

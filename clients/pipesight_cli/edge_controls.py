@@ -8,15 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
+from pipesight_cli.analyze import Unit
 from pipesight_cli.options import DEFAULT_DATA_DIR, option
 from pipesight_cli.terminal import command, plain
 from pipesight_services.edge.names import page_note
 from pipesight_services.errors import RequestError, UnavailableError
-
-
-class Unit(str, Enum):
-    METERS = "m"
-    FEET = "ft"
 
 
 class Direction(str, Enum):

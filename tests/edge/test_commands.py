@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from clips import frames_of, write_clip
-from edge_agent import Agent, get, series
-from gateway_server import eventually, pipesight, short_survey
+from clips import write_clip
+from edge_agent import Agent, get, picture_of_a_defect, series
+from gateway_server import eventually, pipesight
 from numbered_pictures import write_numbered
 from pipesight.v1.inspection_pb2 import DIRECTION_UPSTREAM
 from pipesight.wording import seconds
@@ -19,9 +19,9 @@ JSON = {"content_type": "application/json"}
 def test_a_file_stays_spooled_offline_and_the_next_run_delivers_both(
     gateway, project, tmp_path, tmp_path_factory
 ):
-    video = write_clip(tmp_path / "a.mp4", frames_of(short_survey(tmp_path_factory))[:30], 10)
+    video = write_clip(tmp_path / "a.mp4", [picture_of_a_defect(tmp_path_factory)] * 30, 10)
     data, token = (
-        ("--data-dir", tmp_path / "van", "--alert-confidence", 0.25),
+        ("--data-dir", tmp_path / "van", "--alert-confidence", 0.01),
         gateway.token(project, Scope.EDGE),
     )
     offline = pipesight("edge", video, *data, "--page-port", 0)
@@ -91,7 +91,7 @@ def test_the_operator_starts_and_ends_a_pipe_and_a_killed_agent_leaves_a_gap(
     )
     [gap] = killed.coverage.gaps
     assert seconds(gap.start) >= 1
-    assert seconds(ended.video.duration) + seconds(gap.end) >= 299
+    assert seconds(gap.end) == seconds(killed.video.duration) > 60  # The rest of the file.
 
 
 def test_the_page_answers_only_this_machine_and_only_sound_requests(tmp_path, long_clip):

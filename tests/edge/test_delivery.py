@@ -68,9 +68,10 @@ def test_a_power_loss_during_the_upload_or_just_after_it_repeats_nothing(
     def fail(_):
         raise PowerLoss
 
-    with monkeypatch.context() as patch, pytest.raises(PowerLoss):
+    with monkeypatch.context() as patch:
         patch.setattr(Survey, "remove", fail)
-        deliver(gateway, token)
+        with pytest.raises(PowerLoss):
+            deliver(gateway, token)
     assert deliver(gateway, token) == []
     assert not survey.folder.exists()
     client = gateway.client(gateway.token(project))

@@ -273,6 +273,15 @@ def test_a_file_that_is_cut_off_still_ends_in_a_gap(spool, notices, tmp_path, at
     assert video.gaps[-1][1] == pytest.approx(6, abs=0.3)
 
 
+def test_a_delivered_video_that_is_played_again_keeps_its_gaps(spool, notices, frames, tmp_path, at_once):
+    begin(spool, notices, frames[:10] + frames[20:40]).end()
+    assert delivered(spool)[0].gaps == [(1, 2)]
+    [survey] = spool.surveys()
+    file = survey.video.rename(tmp_path / "again.mkv")
+    survey.remove()
+    assert play(spool, notices, file, at_once).gaps == [(1, 2)]
+
+
 def test_a_file_that_is_interrupted_ends_in_a_gap_as_long_as_its_rest(spool, notices, frames):
     begin(spool, notices, frames[:20], live=False, expected_end=8).finish(cut_short=True)
     assert delivered(spool)[0].gaps == [(2, 8)]

@@ -71,7 +71,7 @@ class Lookout:
         self._note_verdict(look)
         self.latest = look
         recording = self._recorder.recording
-        if (survey := recording and recording.survey.id) != self._survey:
+        if (survey := recording.survey.id if recording else None) != self._survey:
             self._survey, self._tracker = survey, Tracker()  # What is in view is news to the next pipe.
         strong = self._alert_confidence or look.alert_confidence
         for detection in self._tracker.update(shown_at, [] if look.not_seen else look.detections, strong):

@@ -13,6 +13,7 @@ from pipesight_services.edge.pictures import Pictures
 from pipesight_services.errors import InputError
 from pipesight_services.video.container import family_of, find_video, open_container
 from pipesight_services.video.coverage import Gap, GapReason
+from pipesight_services.video.info import HOLES_TAG
 from pipesight_services.video.packets import PacketSource
 from pipesight_services.video.promise import read_promise
 from pipesight_services.video.reader import VideoReader
@@ -34,6 +35,8 @@ class Playback:
                 and stream.codec_context.name in COPIED_CODECS
                 and (first.frame.width, first.frame.height) == (stream.width, stream.height)
                 and stream.sample_aspect_ratio in (None, stream.codec_context.sample_aspect_ratio)
+                and not next(container.demux(stream)).is_discard
+                and HOLES_TAG not in container.metadata
                 and not (first.turns or first.time or reader.gaps)
             )
         self._period = 1 / self.info.frame_rate

@@ -69,6 +69,8 @@ class Recording:
     def note_hole(self, start: float, end: float) -> None:
         """On the source's clock."""
         self._add_hole(start + self._offset, end + self._offset)
+        if not (self._manifest.segments or start):  # The file's first pictures are lost.
+            self.reach = end
         self.survey.save()
 
     def interrupt(self) -> None:

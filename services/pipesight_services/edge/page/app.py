@@ -24,7 +24,7 @@ _FILES = {"/": "text/html", "/page.css": "text/css", "/page.js": "text/javascrip
 _WIDEST = 960
 _MOST_BODY_BYTES = 16 << 10
 _HEADERS = {
-    "content-security-policy": "default-src 'self'; frame-ancestors 'none'; form-action 'none'",
+    "content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "cross-origin-resource-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "cache-control": "no-store",

@@ -2,6 +2,7 @@
 const $ = (id) => document.getElementById(id);
 const form = $("details");
 const STATUS_MS = 150, PICTURE_MS = 70, ANSWER_MS = 3000;
+const LOUD = ["agent", "camera", "card", "detector", "disk", "recording"];
 let shownSurvey, shownAlerts, shownWarnings, lastAlert, audio;
 
 const pause = (ms) => new Promise((done) => setTimeout(done, ms));
@@ -44,10 +45,12 @@ function showLamps(status) {
 
 function showWarnings(warnings) {
   if (shownWarnings === (shownWarnings = JSON.stringify(warnings))) return;
-  const loud = (topic) => ["agent", "camera", "card", "detector", "disk", "recording"].includes(topic);
-  const entries = Object.entries(warnings).filter(([topic]) => topic !== "picture");
-  $("warnings").replaceChildren(...entries.map(([topic, text]) => element("li", { className: loud(topic) ? "bad" : "" }, text)));
-  if (entries.some(([topic]) => loud(topic))) beep(330);
+  // Being offline is normal in a van. Only what loses pipe gets a banner.
+  const topics = Object.keys(warnings).filter((topic) => topic !== "picture");
+  const rows = (loud) => topics.filter((topic) => LOUD.includes(topic) === loud).map((topic) => element("li", {}, warnings[topic]));
+  $("warnings").replaceChildren(...rows(true));
+  $("notes").replaceChildren(...rows(false));
+  if ($("warnings").children.length) beep(330);
 }
 
 function showView(status) {
@@ -62,9 +65,10 @@ function showSurvey(survey) {
   const stated = { ...survey?.details, ...survey?.details.pipe };
   lamp("survey", survey ? "recording" : "", survey ? `Recording ${stated.id ?? "an unnamed pipe"}` : "Not recording");
   $("clock").textContent = survey ? clock(survey.seconds) + (survey.gaps ? `, ${count(survey.gaps, "gap")}` : "") : "";
-  $("start").hidden = $("start").disabled = Boolean(survey);
-  $("describe").hidden = $("end").hidden = !survey;
   if (shownSurvey === (shownSurvey = JSON.stringify([survey?.id, stated]))) return;
+  // Enter presses the first button, and must never end a survey.
+  Object.assign($("primary"), survey ? { value: "describe", textContent: "Save details" } : { value: "start", textContent: "Start survey" });
+  $("end").hidden = !survey;
   for (const field of form.querySelectorAll("[name]")) field.value = stated[field.name] ?? "";
 }
 
@@ -138,7 +142,11 @@ async function keepShowingStatus() {
 async function keepShowingPicture() {
   for (;; await pause(PICTURE_MS)) {
     const next = element("img", { id: "picture", alt: "", src: `picture.jpg?${Date.now()}` });
-    await next.decode().then(() => $("picture").replaceWith(next), () => {});
+    if (!(await next.decode().then(() => true, () => false))) continue;
+    $("picture").replaceWith(next);
+    // Standard definition is 4:3, whatever its count of pixels.
+    const shape = next.naturalWidth / next.naturalHeight;
+    $("view").style.setProperty("--shape", shape > 1.2 && shape < 1.55 ? 4 / 3 : shape);
   }
 }
 
