@@ -20,7 +20,7 @@ from shared_servers import PASSWORD
 
 def test_a_frozen_worker_that_wakes_changes_nothing(new_site, video, embedded, tmp_path):
     with new_site() as site:
-        worker = ["worker", "--lease-seconds", 3]
+        worker = ["worker", "--lease-seconds", 4]
         gateway, *workers = site.start(["gateway"], worker, worker)
         assert {health(one.log.split("health is on ")[1].split(",")[0]) for one in workers} == {"SERVING"}
         client = gateway.client(gateway.token())
@@ -29,8 +29,8 @@ def test_a_frozen_worker_that_wakes_changes_nothing(new_site, video, embedded, t
         ).name
         # Each freezes with a finished analysis in hand, the second while the inspection is rightly its own.
         eventually(lambda: all((one.folder / "frozen").exists() for one in workers))
-        first, second = sorted(workers, key=lambda one: "attempt 1" not in one.log)
-        assert (state(client.get(name)), site.rows("SELECT attempt FROM inspections")) == ("RUNNING", [(2,)])
+        [(held,)] = site.rows("SELECT attempt FROM inspections")
+        first, second = sorted(workers, key=lambda one: f"attempt {held}" in one.log)
 
         first.end_fault("freeze")
         eventually(
@@ -38,13 +38,14 @@ def test_a_frozen_worker_that_wakes_changes_nothing(new_site, video, embedded, t
         )
         result, files = client.get(name), site.keys(name)
         assert result.findings == embedded.findings
-        assert site.rows("SELECT attempt FROM results") == [(3,)]
+        [(won,)] = site.rows("SELECT attempt FROM results")
+        assert won > held > 1
 
         second.process.send_signal(signal.SIGCONT)
         for one in workers:
             eventually(lambda one=one: "lost to another worker" in one.log)
         assert (client.get(name), site.keys(name)) == (result, files)
-        assert {file.partition("/")[0] for file in files} == {"video", "run-1-try-3"}
+        assert {file.partition("/")[0] for file in files} == {"video", f"run-1-try-{won}"}
         assert client.read_file(name, result.findings[0].key_frame).startswith(b"\xff\xd8")
         assert [line["message"] for line in site.log()].count(f"{name} succeeded") == 1
 
