@@ -12,7 +12,7 @@ from pipesight_services.localizer.spans import contains, runs
 def confirmed_spans(found: Array, points: Array, length: int, recipe: LocalizerRecipe) -> Array:
     """What a trained model `found` and the log confirms, and the last moments before each point it missed.
 
-    Points say nothing of where a defect begins and ends. Taught by them alone, a model's intervals shrink.
+    Points say nothing of where a defect begins and ends. Taught by them alone, trained intervals shrink.
     """
     inside = contains(found, points)
     missed = (points[~inside.any(axis=0), None] + recipe.missed_reach).clip(0, length)
