@@ -2,8 +2,8 @@
 
 python benchmarks/counter_accuracy.py [--fonts FOLDER] [--seed N] [--count N]
 
-A distance is right if it is within 0.15 m (half a foot) of the true counter at the finding's key frame, or at a
-stop within the finding, and its unit is the screen's, or unspecified where the screen shows none.
+A distance is right if it is within 0.15 m (half a foot) of the true counter at the finding's key frame, or
+at a stop within the finding, and its unit is the screen's, or unspecified where the screen shows none.
 """
 
 import argparse

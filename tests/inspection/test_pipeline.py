@@ -6,6 +6,13 @@ import numpy as np
 import pytest
 
 from clips import frames_of, write_clip
+from pipesight.v1.detection_pb2 import Bundle as BundleMessage
+from pipesight.v1.inspection_pb2 import GAP_REASON_FROZEN
+from pipesight.v1.place_pb2 import Distance
+from pipesight_models.simulation import SurveySettings, write_survey
+from pipesight_models.simulation.overlay import METRES_PER_UNIT
+from pipesight_services.converters import inspection_message
+from pipesight_services.distance.request import DistanceRequest, Unit
 from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
@@ -26,7 +33,8 @@ def labels(analysis):
 
 def everything(analysis):
     findings = [
-        (f.best.confidence, f.best.key_frame, f.best.boxes.corners.tolist()) for f in analysis.findings
+        (f.best.confidence, f.best.key_frame, f.best.boxes.corners.tolist(), f.distance)
+        for f in analysis.findings
     ]
     return labels(analysis), spans(analysis).tolist(), findings, analysis.score_tracks, analysis.coverage
 
@@ -46,6 +54,46 @@ def test_simulated_defects_are_found_named_and_boxed(analysis, survey):
         assert finding.best.start <= finding.best.key_time < finding.best.end
         assert len(finding.best.boxes)
         assert cv2.imdecode(np.frombuffer(finding.best.key_frame, np.uint8), 1).shape == (300, 400, 3)
+
+
+def test_findings_have_the_counters_distance(analysis, survey):
+    track, (times, values) = analysis.distances, np.array(survey[1].distances).T
+    assert track.unit.value == METRES_PER_UNIT[survey[1].distance_unit]
+    assert len(track) > 0.7 * survey[1].duration
+    np.testing.assert_allclose(track.values, np.interp(track.times, times, values), atol=0.11)
+    for finding in analysis.findings:
+        passed = values[(times >= finding.best.start) & (times <= finding.best.end)]
+        assert passed.min() - 0.11 <= finding.distance <= passed.max() + 0.11
+
+
+def test_a_table_replaces_the_counter_and_a_freeze_is_a_gap(pipeline, survey, tmp_path):
+    pictures = frames_of(survey[0])[:100:5]
+    video = write_clip(tmp_path / "frozen.mp4", pictures[:4] + [pictures[4]] * 30 + pictures[5:], 2)
+    request = DistanceRequest(Unit.FEET, tuple((second, second / 2) for second in range(25)))
+    result = inspection_message(
+        video, pipeline.analyze(video, distances=request), BundleMessage(labels="abcdefgh")
+    )
+    assert result.distance_track[4].distance == Distance(
+        value=2, unit="DISTANCE_UNIT_FEET", source="DISTANCE_SOURCE_TABLE"
+    )
+    (gap,) = (gap for gap in result.coverage.pipe.gaps if gap.reason == GAP_REASON_FROZEN)
+    assert gap.start_distance.value <= 1.5
+    assert gap.end_distance.value >= 8
+    assert result.coverage.seen_fraction < 0.5
+
+
+def test_a_video_that_shows_nothing_has_no_distance(pipeline, tmp_path):
+    black = pipeline.analyze(write_clip(tmp_path / "black.mp4", [np.zeros((120, 160, 3), np.uint8)] * 9, 3))
+    assert (len(black.distances), black.pipe_coverage, black.coverage.seen_fraction) == (0, None, 0)
+
+
+def test_a_simulated_pull_back_gives_each_defect_once(pipeline, tmp_path):
+    settings = SurveySettings(45, 400, 300, fps=3, labels=("obstacle", "deformation"), scenes=("pull-back",))
+    truth = write_survey(tmp_path / "back.mp4", 900_012, settings)
+    findings, back = pipeline.analyze(tmp_path / "back.mp4").findings, truth.scenes[0].start
+    assert len(findings) == len(truth.intervals)
+    assert all(one.best.start < back for one in findings)
+    assert any(one.sightings[-1].start > back for one in findings)
 
 
 def test_batch_size_changes_nothing(analysis, survey):
@@ -101,7 +149,7 @@ def test_the_spool_does_not_grow_with_the_video(pipeline, survey, tmp_path, monk
     brief = replace(pipeline, localizer=LocalLocalizer(part, open_backend(bundle)), batch_size=1)
     pictures = frames_of(survey[0])[::3]
     long = brief.analyze(write_clip(tmp_path / "long.mp4", (pictures * 20)[:750], 3))
-    assert long.findings[-1].best.end > 200
+    assert long.score_tracks[-1].end > 240
     assert max(held) <= 192 + 5 * part.window  # The decoder's lead, and the localizer's delay.
 
 

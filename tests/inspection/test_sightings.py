@@ -83,6 +83,14 @@ def test_a_second_defect_in_one_interval_is_not_lost():
     ]
 
 
+@pytest.mark.parametrize(("corner", "labels"), [(0.55, ["a", "b"]), (0.12, ["a"])])
+def test_a_second_class_in_the_same_picture_is_a_defect_unless_it_is_the_same_box(corner, labels):
+    corners = np.array([[0.1, 0.1, 0.5, 0.5], [corner, corner, corner + 0.4, corner + 0.4]])
+    both = Boxes(corners, np.array([0.9, 0.8]), np.array([0, 1]))
+    seen = [Look(Step(n, n), n, 0.5, both) for n in range(15)]
+    assert [one.best.label for one in findings((seen, [(0, 15)]))] == labels
+
+
 def test_one_picture_held_for_long_is_no_finding_by_itself():
     assert findings((looks("A" * 60, frozen=True), [])) == []
 

@@ -12,6 +12,8 @@ from pipesight_models.simulation.overlay import METRES_PER_UNIT
 from pipesight_models.simulation.phrases import LANGUAGES
 from pipesight_services.arrays import Image
 
+_LEAST_LINE = 14
+"""Pixels. Its digits are eight high, which a person can just read."""
 _COUNTER = "{counter}"
 _COLOURS = {(240, 240, 240): 10, (240, 230, 70): 2, (90, 235, 110): 2, (235, 40, 40): 1, (15, 15, 15): 1}
 
@@ -28,7 +30,7 @@ class VariedOverlay:
         self.unit = chance.pick(list(words.counters))
         self.spelling = chance.pick(words.counters[self.unit])
         self._point = "," if chance.happens(words.decimal_comma) else "."
-        self._line_height = max(8, round(min(height, width * 0.8) * chance.between(0.036, 0.065)))
+        self._line_height = max(_LEAST_LINE, round(min(height, width * 0.8) * chance.between(0.036, 0.065)))
         self._colour = chance.weighted(_COLOURS)
         self._backing = chance.weighted({"panel": 3, "outline": 5, "none": 2})
         self._stretch, self._margin = chance.between(0.85, 1.25), chance.between(0.01, 0.08)

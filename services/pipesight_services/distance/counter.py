@@ -129,4 +129,6 @@ class CounterReader:
                     field.follow(steps)
                     self._fields.append(field)
                     self._followed.append(field)
+            if any(number.named for number in numbers) and self._searches < _LINE_TRIES - 1:
+                break
         self._choose()

@@ -92,6 +92,7 @@ def _without_spikes(readings: list[Reading]) -> list[Reading]:
         before, hold, after = holds[index - 1 : index + 2]
         out, back = _change(before, hold)[0], _change(hold, after)[0]
         brief = after[0][0] - before[-1][0] <= _SPIKE_SECONDS
-        if brief and out * back < 0 and min(abs(out), abs(back)) > _SPIKE:
+        run_up = _change(holds[index - 2], before)[0] / out if index > 1 else 0.0
+        if brief and out * back < 0 and min(abs(out), abs(back)) > _SPIKE and run_up < 0.5:
             spikes.add(index)
     return [reading for index, hold in enumerate(holds) if index not in spikes for reading in hold]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import cv2
 
 from pipesight_services.arrays import Image
 from pipesight_services.distance.misreads import Opinion
-from pipesight_services.distance.ocr import LINE_HEIGHT, read_line
+from pipesight_services.distance.ocr import LINE_HEIGHT, Line, read_line
 from pipesight_services.distance.spellings import Number, numbers_in
 from pipesight_services.video.pictures import Area
 
@@ -54,7 +55,11 @@ class Place:
 
     def _recognise(self, part: Image) -> Opinion | None:
         width = self.area.width
-        for number in numbers_in(read_line(part, round(width * _READ_PITCH / self._pitch))):
+        line = read_line(part, round(width * _READ_PITCH / self._pitch))
+        # What follows the last decimal is the unit, cut in half, which may pass for a digit.
+        if self._decimals and (end := re.search(rf"\d ?[.,] ?\d{{{self._decimals}}}", line.text)):
+            line = Line(line.text[: end.end()], line.centres, line.confidences)
+        for number in numbers_in(line):
             # A number that has grown to the edge may go on beyond it.
             whole = (
                 number.first * width > 0.6 * self._left_room and (1 - number.last) * width > 0.4 * self._pitch

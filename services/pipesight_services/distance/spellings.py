@@ -12,13 +12,14 @@ from pipesight_services.distance.request import Unit
 _DATES_AND_CLOCKS = re.compile(
     r"(?:19|20)\d\d ?([-/.年]) ?\d\d? ?(?:\1|月) ?\d\d?日?"
     r"|(?<![\d.])\d\d? ?([-/.]) ?\d\d? ?\2 ?(?:(?:19|20)\d\d|\d\d)"
-    r"|(?<![a-z\d])[0-2]?\d ?: ?[0-5]\d ?: ?[0-5]\d(?:[.,]\d{1,3}(?![\d ]*[mf]))?"
+    r"|[0-3]\d([-/.])[0-3]\d\3(?:19|20)\d\d"
+    r"|(?:[0-2]\d|(?<![a-z\d])\d) ?: ?[0-5]\d ?: ?[0-5]\d(?:[.,]\d{1,3}(?![\d ]*[mf]))?"
     r"|(?<![a-z\d])[0-2]?\d ?: ?[0-5]\d(?![\d.,])"
 )
 _NUMBER = re.compile(r"(?:([-+]) ?)?(?<!\d)(\d+)(?: ?[.,] ?(\d+))?")
 _ZERO_LOOKALIKES = re.compile(r"(?<![a-np-z])[oøθ]+(?=[.,]?\d)|(?<=[\d.,])[oøθ]+(?![a-eg-ln-z])")
 _UNITS = {
-    Unit.METERS: re.compile(r" ?(?:米|m(?:et(?:er|re)s?)?(?![a-z]))"),
+    Unit.METERS: re.compile(r" ?(?:米|m(?:et(?:er|re)s?)?(?![a-wyz]))"),
     Unit.FEET: re.compile(r" ?(?:英尺|['`\N{RIGHT SINGLE QUOTATION MARK}\N{PRIME}](?!')|f(?:ee)?t(?![a-z]))"),
 }
 _OTHER_UNITS = re.compile(
@@ -30,6 +31,7 @@ _OTHER_LABELS = re.compile(
     r"[径长深速角号压温坡宽]|length|l[aä]e?nge|dia|durchm|depth|tiefe|height|width|size|total|speed|incl|neig"
     r"|slope|temp|zoom|^(?:dn|ø|[ud]s|[ud]?s?mh|id)$"
 )
+_NO_SPACE = 1.15
 _MOST_DIGITS, _MOST_DECIMALS = 5, 3
 
 
@@ -72,11 +74,16 @@ def numbers_in(line: Line) -> list[Number]:
         before, after = text[: found.start()], text[found.end() :]
         part_of_more = before[-1:].isdigit() or re.search(r"\d[.,/]$", before)
         too_long = len(whole) > _MOST_DIGITS or len(decimals) > _MOST_DECIMALS
-        if part_of_more or too_long or _OTHER_UNITS.match(after):
+        ends_a_label = before[-1:].isalpha() and not decimals and after.lstrip()[:1] in (":", "=")
+        if part_of_more or ends_a_label or too_long or _OTHER_UNITS.match(after):
             continue
         digits = [index for index in range(*found.span()) if text[index].isdigit()]
         first, last = line.centres[found.start()], line.centres[found.end() - 1]
         others = [index for index in reversed(range(found.start())) if plain[index].isalnum()]
+        # A point takes from half a digit's width to a whole one.
+        pitch = float(np.ptp(line.centres[digits]) / max(len(digits) - 1 + 0.7 * bool(decimals), 1))
+        if re.search(r"\d $", before) and first - line.centres[found.start() - 2] < _NO_SPACE * pitch:
+            continue  # The recogniser has split one number, and this is only its end.
         label = _LABEL.search(before)
         numbers.append(
             Number(
@@ -87,8 +94,7 @@ def numbers_in(line: Line) -> list[Number]:
                 confidence=float(line.confidences[digits].min()),
                 first=float(first),
                 last=float(last),
-                # A point takes from half a digit's width to a whole one.
-                pitch=float(np.ptp(line.centres[digits]) / max(len(digits) - 1 + 0.7 * bool(decimals), 1)),
+                pitch=pitch,
                 before=tuple((plain[index], float(line.centres[index])) for index in others[:3]),
             )
         )
