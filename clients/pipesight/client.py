@@ -156,7 +156,7 @@ class Client:
             reference=reference,
             search=search,
             review_states=review_states,
-            order=api.LIST_ORDER_WORST_FIRST if worst_first else None,
+            order=api.LIST_ORDER_WORST_FIRST if worst_first else api.LIST_ORDER_UNSPECIFIED,
         )
         for page in self._pages(self._stub.ListInspections, request):
             yield from page.inspections

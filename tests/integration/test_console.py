@@ -244,6 +244,9 @@ def test_a_failed_or_refused_save_is_shown_and_loses_no_typing(page, other):
     page.keyboard.type("jk")
     expect(page.locator("[name=size]")).to_have_value("250 %")
     expect(page.locator(".steps li").first).to_contain_text("Typing not saved")
+    expect(page.locator(".summary [role=status]")).to_have_text("Not saved")
+    page.keyboard.press("s")
+    page.keyboard.press("Escape")
 
     page.route(REVIEW_CALL, lambda route: (route.fetch(), route.abort()))  # Only the answer is lost.
     enter(page, "m", "typed in an outage")
@@ -257,6 +260,23 @@ def test_a_failed_or_refused_save_is_shown_and_loses_no_typing(page, other):
     first = other.get().observations[0]
     assert (first.remark, first.decision) == ("typed in an outage", DECISION_ACCEPTED)
     assert len(list(other.client.trail(other.name))) == 2
+
+
+def test_edits_outlast_the_session(page, token, other):
+    open_inspection(page, other.name)
+    page.context.clear_cookies()
+    page.keyboard.press("b")
+    area = page.locator(".drawing").bounding_box()
+    for act, share in ((page.mouse.down, 0.25), (page.mouse.up, 0.75)):
+        page.mouse.move(area["x"] + share * area["width"], area["y"] + share * area["height"])
+        act()
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Sign in, in a new tab").click()
+    opened.value.get_by_label("Access token").fill(token)
+    opened.value.get_by_role("button", name="Sign in").click()
+    saved(page)
+    box = other.get().observations[0].box
+    assert (box.left, box.top, box.right, box.bottom) == pytest.approx((0.25, 0.25, 0.75, 0.75), abs=0.01)
 
 
 def test_a_folders_upload_resumes_after_the_tab_was_closed(page, server, token, tmp_path):
@@ -276,7 +296,11 @@ def test_a_folders_upload_resumes_after_the_tab_was_closed(page, server, token, 
     page.reload()
     page.unroute("**/video?*")
     page.on("request", lambda request: offsets.extend(map(int, re.findall(r"offset=(\d+)", request.url))))
-    page.locator("input[webkitdirectory]").set_input_files(folder)
+    expect(page.locator("tbody tr")).to_contain_text("Uploading 20%")
+    drag = {"x": 500, "y": 400, "data": {"items": [], "files": [str(folder)], "dragOperationsMask": 1}}
+    protocol = page.context.new_cdp_session(page)
+    for kind in ("dragEnter", "dragOver", "drop"):
+        protocol.send("Input.dispatchDragEvent", {"type": kind, **drag})
     expect(page.locator("tbody tr")).to_contain_text("Not inspected: not a video")
     [inspection] = server.client(token).list()
     assert (offsets.count(0), inspection.source, state(inspection)) == (1, "street/a.MPG", "FAILED")

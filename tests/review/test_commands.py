@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -125,3 +126,10 @@ def test_no_still_teaches_a_defect_as_sound_pipe(store, project, client):
         one.key_time.seconds: [label for label, _ in boxes] for one, boxes in training_stills(reviewer.get())
     }
     assert stills == {5: ["obstacle"], 32: ["rupture"], 52: ["lateral", "rupture"]}
+
+
+def test_the_example_in_the_manual(server, token, reviewer, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "review.md").read_text()
+    monkeypatch.setenv("PIPESIGHT_TOKEN", token)
+    exec(page.partition("```python")[2].partition("```")[0].replace("127.0.0.1:50051", server.address), {})
+    assert "wet" in capsys.readouterr().out

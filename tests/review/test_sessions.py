@@ -2,28 +2,13 @@ import hashlib
 import io
 import json
 import zipfile
-from contextlib import closing
 
 import pytest
 
 from gateway_server import SERVICE, Server, eventually
 from pipesight_services.gateway.scopes import Scope
 from pipesight_services.gateway.store.tables import sessions
-
-
-def fetch(server, verb, path, body=None, **headers):
-    named = {name.replace("_", "-"): value for name, value in headers.items()}
-    with closing(server.connection()) as connection:
-        connection.request(verb, path, body, {"content-type": "application/json", **named})
-        response = connection.getresponse()
-        response.content = response.read()
-        return response
-
-
-def sign_in(server, token):
-    response = fetch(server, "POST", "/v1/session", authorization=f"Bearer {token}")
-    cookie = response.headers["set-cookie"].partition(";")[0]
-    return {"cookie": cookie, "x_csrf_token": json.loads(response.content)["csrf_token"]}
+from reviewing import fetch, sign_in
 
 
 def listing(server, **headers):

@@ -1,6 +1,7 @@
 """An observation with a reviewer's values in it."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
@@ -27,6 +28,7 @@ EDITABLE = (
     *("decision", "label", "start", "end", "key_time", "box"),
     *("distance", "end_distance", "clock", "codes", "size", "grades", "remark"),
 )
+_DISTANCES: Final = ("distance", "end_distance")
 _LEAST_SECONDS = 1.0
 
 
@@ -52,7 +54,7 @@ def changed(
             raise RequestError(f"{name} is not a time in the video")
     after = entered(before)
     FieldMask(paths=fields).MergeMessage(entered(given), after, True, True)
-    for name in ("distance", "end_distance"):
+    for name in _DISTANCES:
         distance = getattr(after, name)
         if after.HasField(name) and (not before.HasField(name) or distance != getattr(before, name)):
             distance.source = DISTANCE_SOURCE_REVIEWER
@@ -122,6 +124,5 @@ def _check_times(one: Observation, inspection: Inspection) -> None:
 
 
 def _usual_unit(inspection: Inspection) -> DistanceUnit.ValueType:
-    return (
-        next((reading.distance.unit for reading in inspection.distance_track), 0) or inspection.distance_unit
-    )
+    track = inspection.distance_track
+    return track[0].distance.unit if track else inspection.distance_unit

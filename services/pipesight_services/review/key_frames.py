@@ -8,6 +8,7 @@ from typing import Any
 import av
 from PIL import Image
 
+from pipesight_services.arrays import Array
 from pipesight_services.review.playable import review_size
 from pipesight_services.video.pictures import Converter
 from pipesight_services.video.reader import VideoReader
@@ -29,7 +30,7 @@ def from_playable_copy(read: ReadRange, size: int, time: float) -> bytes:
             if frame.time > time + _SLACK_SECONDS:
                 break
             shown = frame
-        return _jpeg(shown.to_image())
+        return _jpeg(shown.to_ndarray(format="rgb24"))
 
 
 def from_original(video: Path, time: float) -> bytes:
@@ -43,11 +44,11 @@ def from_original(video: Path, time: float) -> bytes:
             shown = sample
         converter = Converter()
         picture = converter.rgb(converter.progressive(shown.frame), review_size(reader.info), shown.turns)
-    return _jpeg(Image.fromarray(picture))
+    return _jpeg(picture)
 
 
-def _jpeg(picture: Image.Image) -> bytes:
-    picture.save(file := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY)
+def _jpeg(picture: Array) -> bytes:
+    Image.fromarray(picture).save(file := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY)
     return file.getvalue()
 
 

@@ -15,8 +15,8 @@ from pipesight_services.video.reader import VideoReader
 _MOST_FRAMES_A_SECOND = 30
 _LONGEST_SIDE = 1280
 _TICK = Fraction(1, 90_000)
-# A key frame each second and no reordering, so that a seek is quick and lands where it was asked to.
-_X264 = {"preset": "superfast", "crf": "23", "bf": "0", "threads": "2"}
+# Someone is waiting for it. A key frame each second and no reordering, so that seeks are quick and exact.
+_X264 = {"preset": "ultrafast", "crf": "25", "bf": "0", "threads": "2"}
 _TAGS = {"colorspace": "smpte170m", "color_range": "tv"}
 
 

@@ -9,5 +9,12 @@ export const signInLink = (error) =>
 
 export function showFailure(view, title, error) {
   const action = error.reason === "TOKEN_INVALID" ? "Sign in" : "Try again";
-  fill(view, state(title, h("p", sentence(error)), button(action, "", () => location.reload())));
+  fill(
+    view,
+    state(
+      title,
+      h("p", sentence(error)),
+      button(action, "", () => location.reload()),
+    ),
+  );
 }

@@ -32,7 +32,9 @@ function route() {
 }
 
 async function signOut() {
-  await send("/v1/session", { method: "DELETE" }).catch((error) => error.reason === "TOKEN_INVALID" || alert(error.message));
+  await send("/v1/session", { method: "DELETE" }).catch(
+    (error) => error.reason === "TOKEN_INVALID" || alert(error.message),
+  );
   location.reload();
 }
 

@@ -16,7 +16,8 @@ export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${
 export const number = (value) => String(Math.round(100 * value) / 100);
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const stateOf = (inspection) => inspection.state.replace("INSPECTION_STATE_", "").toLowerCase();
-export const codeName = (code) => (code.characterisation ? `${code.code}-${code.characterisation}` : code.code);
+export const codeName = (code) =>
+  code.characterisation ? `${code.code}-${code.characterisation}` : code.code;
 export const hours = (clock) => [clock?.from_hour, clock?.to_hour].filter(Boolean).join("–");
 export const sizeName = (size) => (size ? `${number(size.value)} ${SIZE_UNITS[size.unit]}` : "");
 export const titleOf = ({ pipe, source, name }) => pipe?.id || source.split(/[\\/]/).pop() || name;
@@ -33,7 +34,12 @@ export function clock(time) {
 
 export function place(start, end) {
   const known = [start, end].filter(Boolean);
-  const values = new Set(known.map((one) => one.value).sort((a, b) => a - b).map(number));
+  const values = new Set(
+    known
+      .map((one) => one.value)
+      .sort((a, b) => a - b)
+      .map(number),
+  );
   return `${[...values].join("–")} ${UNITS[known[0]?.unit] ?? ""}`.trim();
 }
 

@@ -5,9 +5,16 @@ import { capital, clock, codeName, duration } from "../wording.js";
 import { withEntry } from "./fields.js";
 import { pick } from "./picker.js";
 
-export const STANDARDS = { STANDARD_EN_13508_2: "EN 13508-2", STANDARD_PACP: "PACP", STANDARD_CJJ_181: "CJJ 181" };
+export const STANDARDS = {
+  STANDARD_EN_13508_2: "EN 13508-2",
+  STANDARD_PACP: "PACP",
+  STANDARD_CJJ_181: "CJJ 181",
+};
 
 export class Actions {
+  /** The step that the latest undo went to. A reviewer who has moved on since is left there. */
+  #undone;
+
   constructor(survey, outbox, say) {
     Object.assign(this, { survey, outbox, say });
   }
@@ -36,11 +43,14 @@ export class Actions {
   }
 
   async undo() {
+    const { selected } = this.survey;
     const { entry } = (await this.save({ undo: 0 })) ?? {};
     if (!entry) return;
     const { id, label } = entry.before ?? {};
     const isIt = (step) => (entry.gap ? step.gap?.start === entry.gap.start : step.key === id);
-    this.survey.select(this.survey.steps.find(isIt));
+    const stayed = this.survey.selected === selected || this.survey.selected === this.#undone;
+    if (stayed) this.survey.select(this.survey.steps.find(isIt));
+    this.#undone = stayed && this.survey.selected;
     this.say(`Undid your edit to the ${entry.gap ? "gap" : label}.`);
   }
 
@@ -58,10 +68,18 @@ export class Actions {
   chooseCode() {
     const { step, standard, tables } = this.survey;
     if (!step?.observation) return;
-    const option = (note) => (code) => ({ name: codeName(code), detail: code.description, note, value: code });
+    const option = (note) => (code) => ({
+      name: codeName(code),
+      detail: code.description,
+      note,
+      value: code,
+    });
     const suggested = this.suggestions(step.observation).map(option("suggested"));
     const others = tables.codes.filter((code) => code.standard === standard).map(option(""));
-    const options = [...suggested, ...others.filter((one) => !suggested.some(({ name }) => name === one.name))];
+    const options = [
+      ...suggested,
+      ...others.filter((one) => !suggested.some(({ name }) => name === one.name)),
+    ];
     options.splice(suggested.length, 0, { name: "No code", value: null });
     pick(`${STANDARDS[standard]} code`, options, (code) => this.setCode(code, step));
   }
@@ -75,6 +93,7 @@ export class Actions {
     const time = Math.min(this.survey.playhead, this.survey.duration - 0.002);
     this.survey.emit("hold");
     this.#pickLabel(`Add a defect at ${clock(time)}`, async (label) => {
+      this.say(`Adding the ${label}…`);
       const { observation } = (await this.save({ add: { label, key_time: duration(time) } })) ?? {};
       if (!observation) return;
       this.survey.select(this.survey.steps.find((step) => step.key === observation.id));

@@ -15,17 +15,27 @@ const styleOf = ({ left, top, right, bottom }) => ({
 });
 
 export const boxElement = ({ box, label, kind }) =>
-  h(`.box.${kind}`, { style: styleOf(box) }, label && h(box.top < 0.06 ? "span.inside" : "span", capital(label)));
+  h(
+    `.box.${kind}`,
+    { style: styleOf(box) },
+    label && h(box.top < 0.06 ? "span.inside" : "span", capital(label)),
+  );
 
 /** The reviewer's box, and the model's others of its class unless it was redrawn. */
 export function keyFrameBoxes(survey, { observation, status }) {
   if (!observation.box) return [];
   const finding = survey.findingOf(observation);
-  const found = finding?.key_time === observation.key_time ? finding.detections.filter((one) => one.label === finding.label) : [];
+  const found =
+    finding?.key_time === observation.key_time
+      ? finding.detections.filter((one) => one.label === finding.label)
+      : [];
   const isIt = (one) => JSON.stringify(one.box) === JSON.stringify(observation.box);
   const others = found.some(isIt) ? found.filter((one) => !isIt(one)) : [];
   const label = status === "rejected" ? `${observation.label}, rejected` : observation.label;
-  return [{ box: observation.box, label, kind: "exact" }, ...others.map(({ box }) => ({ box, kind: "exact" }))];
+  return [
+    { box: observation.box, label, kind: "exact" },
+    ...others.map(({ box }) => ({ box, kind: "exact" })),
+  ];
 }
 
 /** A box is known only at its key time. For the rest of the sighting it is dashed, as a hint. */
@@ -50,7 +60,11 @@ export function drawBox(picture, first, done) {
   let box = first ?? FIRST_BOX;
   const layer = h(".drawing");
   const listening = new AbortController();
-  const show = () => layer.replaceChildren(boxElement({ box, kind: "new" }), h("p", "Drag, or use the arrows; Shift resizes. Enter keeps, Delete removes, Esc gives up."));
+  const show = () =>
+    layer.replaceChildren(
+      boxElement({ box, kind: "new" }),
+      h("p", "Drag, or use the arrows; Shift resizes. Enter keeps, Delete removes, Esc gives up."),
+    );
   const finish = (result) => {
     if (listening.signal.aborted) return;
     listening.abort();
@@ -73,7 +87,8 @@ export function drawBox(picture, first, done) {
     };
     layer.onpointerup = () => {
       layer.onpointermove = null;
-      if (box !== before && Math.min(box.right - box.left, box.bottom - box.top) >= LEAST_SIDE) return finish(box);
+      if (box !== before && Math.min(box.right - box.left, box.bottom - box.top) >= LEAST_SIDE)
+        return finish(box);
       box = before;
       show();
     };
@@ -83,14 +98,27 @@ export function drawBox(picture, first, done) {
     event.preventDefault();
     const endings = { Enter: box, Delete: null, Backspace: null, Escape: undefined };
     if (event.key in endings) return finish(endings[event.key]);
-    const [near, far, by] = { ArrowLeft: ["left", "right", -STEP], ArrowRight: ["left", "right", STEP], ArrowUp: ["top", "bottom", -STEP], ArrowDown: ["top", "bottom", STEP] }[event.key] ?? [];
+    const [near, far, by] =
+      {
+        ArrowLeft: ["left", "right", -STEP],
+        ArrowRight: ["left", "right", STEP],
+        ArrowUp: ["top", "bottom", -STEP],
+        ArrowDown: ["top", "bottom", STEP],
+      }[event.key] ?? [];
     if (!near) return;
     const shift = event.shiftKey ? 0 : clamp(by, -box[near], 1 - box[far]);
     const end = box[far] + (event.shiftKey ? by : shift);
-    box = { ...box, [near]: clamp(box[near] + shift, 0, 1), [far]: clamp(end, box[near] + shift + LEAST_SIDE, 1) };
+    box = {
+      ...box,
+      [near]: clamp(box[near] + shift, 0, 1),
+      [far]: clamp(end, box[near] + shift + LEAST_SIDE, 1),
+    };
     show();
   }
-  addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || onKey(event), { capture: true, signal: listening.signal });
+  addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || onKey(event), {
+    capture: true,
+    signal: listening.signal,
+  });
   picture.append(layer);
   show();
   return () => finish();

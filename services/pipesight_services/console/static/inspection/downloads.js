@@ -15,7 +15,9 @@ const FORMATS = [
 
 export function chooseDownload(survey, say) {
   const title = survey.inspection.review.sign_off ? "Download" : "Download (provisional: not signed off)";
-  pick(title, FORMATS, (format) => download(survey, format).catch((error) => say(`Not downloaded. ${sentence(error)}`, true)));
+  pick(title, FORMATS, (format) =>
+    download(survey, format).catch((error) => say(`Not downloaded. ${sentence(error)}`, true)),
+  );
 }
 
 async function download({ inspection, unsaved }, format) {

@@ -22,13 +22,21 @@ export function editor(survey, actions, stage) {
     element.classList.toggle("locked", !editable);
     form.hidden = !step?.observation;
     fill(tail);
-    if (!step) fill(head, h("h2", "No findings"), h("p.quiet", "The models raised nothing. That does not prove the pipe sound."));
+    if (!step)
+      fill(
+        head,
+        h("h2", "No findings"),
+        h("p.quiet", "The models raised nothing. That does not prove the pipe sound."),
+      );
     else if (step.gap) drawGap(step, editable);
     else drawObservation(step, editable);
   }
 
   function title(text, step) {
-    return [h("h2", h("span.clip", text), h(`span.tag.${step.status}`, icon(step.status), statusOf(step))), h("p.quiet", `${clock(step.start)} to ${clock(step.end)}`)];
+    return [
+      h("h2", h("span.clip", text), h(`span.tag.${step.status}`, icon(step.status), statusOf(step))),
+      h("p.quiet", `${clock(step.start)} to ${clock(step.end)}`),
+    ];
   }
 
   function drawGap(step, editable) {
@@ -36,20 +44,40 @@ export function editor(survey, actions, stage) {
     fill(
       head,
       title("Not seen", step),
-      editable && step.status === "pending" && h(".decide", button("Acknowledge", "A", () => actions.accept(), ".primary")),
-      h("p", `${capital(gapReason(step.gap))}. Nothing is known about the pipe ${hidden ? `at ${hidden}` : "in this stretch"}.`),
+      editable &&
+        step.status === "pending" &&
+        h(
+          ".decide",
+          button("Acknowledge", "A", () => actions.accept(), ".primary"),
+        ),
+      h(
+        "p",
+        `${capital(gapReason(step.gap))}. Nothing is known about the pipe ${hidden ? `at ${hidden}` : "in this stretch"}.`,
+      ),
       h("p.quiet", "Acknowledging it does not make it clean: the report and the exports still list it."),
     );
   }
 
   function drawObservation(step, editable) {
     const { observation } = step;
-    const decide = [button([icon("accepted"), "Accept"], "A", () => actions.accept(), ".primary"), button([icon("rejected"), "Reject"], "R", () => actions.reject())];
+    const decide = [
+      button([icon("accepted"), "Accept"], "A", () => actions.accept(), ".primary"),
+      button([icon("rejected"), "Reject"], "R", () => actions.reject()),
+    ];
     fill(head, title(capital(observation.label), step), editable && h(".decide", decide));
     const chosen = observation.codes.find((code) => code.standard === survey.standard);
-    const others = observation.codes.filter((code) => code !== chosen).map((code) => `${STANDARDS[code.standard]} ${codeName(code)}`);
-    const text = chosen ? [h("strong", codeName(chosen)), h("span.clip", chosen.description)] : h("span.quiet", "No code chosen");
-    const chip = (code) => h("button.chip", { type: "button", title: code.description, onclick: () => actions.setCode(code) }, codeName(code));
+    const others = observation.codes
+      .filter((code) => code !== chosen)
+      .map((code) => `${STANDARDS[code.standard]} ${codeName(code)}`);
+    const text = chosen
+      ? [h("strong", codeName(chosen)), h("span.clip", chosen.description)]
+      : h("span.quiet", "No code chosen");
+    const chip = (code) =>
+      h(
+        "button.chip",
+        { type: "button", title: code.description, onclick: () => actions.setCode(code) },
+        codeName(code),
+      );
     const standard = choice("Standard", STANDARDS, survey.standard, (value) => actions.setStandard(value));
     fill(
       coding,
@@ -60,7 +88,12 @@ export function editor(survey, actions, stage) {
     );
     fill(
       tail,
-      editable && h(".decide", button("Change class", "L", () => actions.chooseLabel()), button("Draw box", "B", () => stage.drawBox())),
+      editable &&
+        h(
+          ".decide",
+          button("Change class", "L", () => actions.chooseLabel()),
+          button("Draw box", "B", () => stage.drawBox()),
+        ),
       h("p.quiet.origin", origin(observation, survey.findingOf(observation))),
     );
   }
@@ -77,7 +110,8 @@ function origin(observation, finding) {
     `${finding.label}, confidence ${finding.confidence.toFixed(2)}`,
     place(finding.distance, finding.end_distance),
     finding.clock && `${hours(finding.clock)} o’clock`,
-    finding.sightings.length > 1 && `seen at ${finding.sightings.map((one) => clock(seconds(one.key_time))).join(", ")}`,
+    finding.sightings.length > 1 &&
+      `seen at ${finding.sightings.map((one) => clock(seconds(one.key_time))).join(", ")}`,
   );
   return `The model said: ${said}.`;
 }

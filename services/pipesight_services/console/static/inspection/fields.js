@@ -38,9 +38,15 @@ export function describe(observation, fields) {
 
 function measure(text, units, example) {
   const names = Object.values(units).join("|");
-  const parts = text.toLowerCase().replace(/°|degrees?/, "deg").match(`^${NUMBER}(${names})?$`);
+  const parts = text
+    .toLowerCase()
+    .replace(/°|degrees?/, "deg")
+    .match(`^${NUMBER}(${names})?$`);
   if (!parts) throw new Error(`type it like ${example}`);
-  return { value: Number(parts[1].replace(",", ".")), unit: Object.keys(units).find((key) => units[key] === parts[2]) };
+  return {
+    value: Number(parts[1].replace(",", ".")),
+    unit: Object.keys(units).find((key) => units[key] === parts[2]),
+  };
 }
 
 function readDistance(text, { observation }) {

@@ -8,7 +8,11 @@ import { FIELDS, TOP_GRADES } from "./fields.js";
 
 export function inputs(survey, actions) {
   return Object.entries(FIELDS).map(([name, field]) => {
-    const input = h(name === "remark" ? "textarea" : "input", { name, autocomplete: "off", placeholder: field.hint });
+    const input = h(name === "remark" ? "textarea" : "input", {
+      name,
+      autocomplete: "off",
+      placeholder: field.hint,
+    });
     const problem = h("span.problem", { role: "alert" });
     const label = h(`label.field.${name}`, h("span", field.title, h("kbd", field.key)), input, problem);
     let step;
@@ -38,7 +42,8 @@ export function inputs(survey, actions) {
         if (survey.typed.get(key) !== typed) return;
         if (error) Object.assign(typed, { problem: sentence(error), sent: false });
         else survey.typed.delete(key);
-        if (error && key !== slot()) actions.say(`${field.title} at ${clock(time)} was not saved. ${sentence(error)}`, true);
+        if (error && key !== slot())
+          actions.say(`${field.title} at ${clock(time)} was not saved. ${sentence(error)}`, true);
         survey.emit("change");
       };
       try {

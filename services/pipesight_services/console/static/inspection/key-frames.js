@@ -28,7 +28,9 @@ export function keyFrames(survey) {
   return () => {
     const { steps, step } = survey;
     const [image, here] = [picture(step), steps.indexOf(step)];
-    const open = [...steps.slice(here + 1), ...steps.slice(0, here)].filter((one) => one.status === "pending");
+    const open = [...steps.slice(here + 1), ...steps.slice(0, here)].filter(
+      (one) => one.status === "pending",
+    );
     [...open.slice(0, AHEAD), steps[here + 1], steps[here + 2], steps[here - 1]].forEach(picture);
     return image;
   };

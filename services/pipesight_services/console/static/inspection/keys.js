@@ -33,7 +33,11 @@ export function listenToKeys(survey, actions, stage, editor, signal) {
     [["r"], "Reject", () => actions.reject()],
     [["c"], "Code", () => actions.chooseCode()],
     [["l"], "Class", () => actions.chooseLabel()],
-    ...Object.entries(FIELDS).map(([name, { key, title }]) => [[key.toLowerCase()], title, () => editor.focus(name)]),
+    ...Object.entries(FIELDS).map(([name, { key, title }]) => [
+      [key.toLowerCase()],
+      title,
+      () => editor.focus(name),
+    ]),
     [["b"], "Draw the box", stage.drawBox],
     [["n"], "Add a defect at the playhead", () => actions.add()],
     [["u"], "Undo; also Ctrl+Z", () => actions.undo()],
@@ -41,9 +45,23 @@ export function listenToKeys(survey, actions, stage, editor, signal) {
   const signing = session.may_write ? [[["f"], "Sign off, or reopen", () => signOff(survey, actions)]] : [];
 
   function help() {
-    const line = ([keys, text]) => h("p", h("span", keys.map((key) => h("kbd", NAMES[key] ?? key.toUpperCase()))), text);
+    const line = ([keys, text]) =>
+      h(
+        "p",
+        h(
+          "span",
+          keys.map((key) => h("kbd", NAMES[key] ?? key.toUpperCase())),
+        ),
+        text,
+      );
     const groups = [[...moving, ...viewing], session.may_write && [...editing, ...signing]];
-    dialog("Keys", h(".keys", groups.map((group) => group && h("div", group.map(line))))).classList.add("wide");
+    dialog(
+      "Keys",
+      h(
+        ".keys",
+        groups.map((group) => group && h("div", group.map(line))),
+      ),
+    ).classList.add("wide");
   }
 
   function onKey(event) {
@@ -55,13 +73,21 @@ export function listenToKeys(survey, actions, stage, editor, signal) {
     if (!binding) return;
     event.preventDefault();
     if (event.repeat && !moving.includes(binding)) return; // A key that is held down must not accept what nobody saw.
-    if (!editing.includes(binding) || survey.editable) binding[2](event);
-    else if (session.may_write) actions.say("This survey is signed off. Press F to reopen it.");
+    if (!editing.includes(binding)) return binding[2](event);
+    if (!session.may_write) return;
+    if (!survey.editable) return actions.say("This survey is signed off. Press F to reopen it.");
+    // The key is meant for the new defect, and must not change the step that is still chosen.
+    if (survey.unsaved.some(({ edit }) => edit.add))
+      return actions.say("Wait until the defect has been added.");
+    binding[2](event);
   }
 
   addEventListener("keydown", onKey, { signal });
   // After a click the keys must go on working, and not press that control again.
-  addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur(), { signal });
+  addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur(), {
+    signal,
+    capture: true,
+  });
   addEventListener("change", (event) => event.target.matches("select") && event.target.blur(), { signal });
   return help;
 }

@@ -14,7 +14,12 @@ export function notices(survey, outbox) {
     clearTimeout(timer);
     passing.hidden = false;
     passing.classList.toggle("bad", bad);
-    fill(passing, bad && icon("warning"), h("span", text), button("Dismiss", "", () => (passing.hidden = true), ".plain"));
+    fill(
+      passing,
+      bad && icon("warning"),
+      h("span", text),
+      button("Dismiss", "", () => (passing.hidden = true), ".plain"),
+    );
     if (!bad) timer = setTimeout(() => (passing.hidden = true), 5000);
   }
 
@@ -30,12 +35,19 @@ export function notices(survey, outbox) {
   function conflict({ edit: { change }, conflict: { theirs } }) {
     const mine = `Yours: ${describe(change.observation, change.fields)}.`;
     if (!theirs) {
-      return [h("span", `That observation is no longer in the survey. ${mine}`), button("Dismiss", "", () => outbox.giveUpFirst())];
+      return [
+        h("span", `That observation is no longer in the survey. ${mine}`),
+        button("Dismiss", "", () => outbox.giveUpFirst()),
+      ];
     }
     const what = `${capital(theirs.label)} at ${clock(seconds(theirs.key_time))}`;
     const fields = [...new Set(["decision", ...change.fields])];
     return [
-      h("span", h("strong", `${what} was changed by someone else. `), `Theirs: ${describe(theirs, fields)}. ${mine}`),
+      h(
+        "span",
+        h("strong", `${what} was changed by someone else. `),
+        `Theirs: ${describe(theirs, fields)}. ${mine}`,
+      ),
       button("Keep mine", "", () => outbox.retry()),
       button("Keep theirs", "", () => outbox.giveUpFirst()),
     ];
@@ -49,7 +61,9 @@ export function notices(survey, outbox) {
     if (stop) fill(stopped, icon("warning"), stop.error ? failure(stop.error) : conflict(stop.conflict));
     shown = stop && { ...stop, first: survey.unsaved[0] };
   });
-  survey.on("caught-up", () => say("Someone else is reviewing this inspection too. Their edits are now shown."));
+  survey.on("caught-up", () => {
+    if (!survey.unsaved[0].conflict) say("Someone else is reviewing this too. Their edits are now shown.");
+  });
   survey.on("new-run", () => say("The video has been analysed again. Its new findings are now shown."));
   return { element: h(".notices", stopped, passing), say };
 }

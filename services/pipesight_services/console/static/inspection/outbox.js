@@ -52,7 +52,11 @@ export class Outbox {
         else await this.#try(first);
       } catch (error) {
         // A change may hold typing, so it also waits out a sign-off by someone else, or a new analysis.
-        if (error.mayPass || ["INTERNAL", "DISK_FULL"].includes(error.reason) || (first.edit.change && error.reason === "WRONG_STATE")) {
+        if (
+          error.mayPass ||
+          ["INTERNAL", "DISK_FULL"].includes(error.reason) ||
+          (first.edit.change && error.reason === "WRONG_STATE")
+        ) {
           const stop = (this.stopped = { error });
           if (error.mayPass) setTimeout(() => this.stopped === stop && this.retry(), 1000 * RETRY_SECONDS);
         } else {
@@ -69,14 +73,24 @@ export class Outbox {
     const { name, review } = inspection;
     let answer;
     try {
-      answer = await call("ReviewInspection", { name, etag: review.etag, edit, request_id: id, reviewer: localStorage.reviewer });
+      answer = await call("ReviewInspection", {
+        name,
+        etag: review.etag,
+        edit,
+        request_id: id,
+        reviewer: localStorage.reviewer,
+      });
     } catch (error) {
       if (error.reason !== "ETAG_MISMATCH") throw error;
       return this.#catchUp(await getInspection(name));
     }
     const touched = (answer.entry.after ?? answer.entry.before)?.id;
     const place = inspection.observations.findIndex((one) => one.id === touched);
-    inspection.observations.splice(place < 0 ? Infinity : place, 1, ...(answer.observation ? [answer.observation] : []));
+    inspection.observations.splice(
+      place < 0 ? Infinity : place,
+      1,
+      ...(answer.observation ? [answer.observation] : []),
+    );
     Object.assign(inspection, { review: answer.review, condition: answer.condition });
     unsaved.shift();
     resolve(answer);
@@ -85,7 +99,8 @@ export class Outbox {
   /** Someone else has edited. An edit goes ahead only if what it rests on is as this reviewer saw it. */
   #catchUp(latest) {
     const { survey } = this;
-    if (!latest.review) throw new ApiError("the video is being analysed again, or that failed", "UNAVAILABLE");
+    if (!latest.review)
+      throw new ApiError("the video is being analysed again, or that failed", "UNAVAILABLE");
     const sameRun = latest.run === survey.inspection.run;
     const find = (inspection, id) => inspection.observations.find((one) => one.id === id);
     for (const item of survey.unsaved) {
@@ -105,4 +120,5 @@ export class Outbox {
   }
 }
 
-const content = (observation) => JSON.stringify({ ...observation, suggested_codes: 0, finding: 0, key_frame: 0 });
+const content = (observation) =>
+  JSON.stringify({ ...observation, suggested_codes: 0, finding: 0, key_frame: 0 });

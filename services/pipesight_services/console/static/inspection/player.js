@@ -40,7 +40,8 @@ export class Player {
     this.#wish = wish;
     if (this.ready) {
       if (Math.abs(this.element.currentTime - wish.time) > 1e-4) this.element.currentTime = wish.time + 0.001;
-      if (wish.play) this.element.play().catch(() => {}); // A pause may come first.
+      if (wish.play)
+        this.element.play().catch(() => {}); // A pause may come first.
       else this.element.pause();
     }
     this.survey.emit("player");
@@ -57,7 +58,9 @@ export class Player {
     this.failed = false;
     this.#report("Preparing the video…");
     for (let wait = 0.2; !this.signal.aborted; wait = Math.min(1.5 * wait, 2)) {
-      const copy = await call("PreparePlayableCopy", { name: inspection.name }).catch((error) => ({ refusal: error }));
+      const copy = await call("PreparePlayableCopy", { name: inspection.name }).catch((error) => ({
+        refusal: error,
+      }));
       if (this.signal.aborted) return;
       if (copy.ready) return void (this.element.src = fileUrl(inspection, "video.mp4"));
       if (copy.error) return this.#fail(`No video: ${copy.error}.`);

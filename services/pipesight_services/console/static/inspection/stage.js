@@ -13,22 +13,37 @@ export function stage(survey, actions, signal) {
   const player = new Player(survey, signal, () => survey.select(survey.step));
   const [still, boxes, caption] = [h(".still"), h(".boxes"), h("p.caption")];
   const { width, height } = survey.inspection.video;
-  const picture = h(".picture", { style: { "--shape": width / height } }, player.element, still, boxes, caption);
+  const picture = h(
+    ".picture",
+    { style: { "--shape": width / height } },
+    player.element,
+    still,
+    boxes,
+    caption,
+  );
   const [drawBoxes, keyFrame] = [keyed(boxes, JSON.stringify, boxElement), keyFrames(survey)];
-  const [clockText, status] = [h("span.time"), h("span.quiet.clip", { role: "status" })];
+  const [clockText, status] = [h("span.time"), h("span.quiet.clip.spacer", { role: "status" })];
   const toggle = button("", "", () => playOn(), ".toggle");
   let [onVideo, image, stopDrawing] = [false, null, () => {}];
 
   function draw() {
     const { step, playhead } = survey;
-    const gap = onVideo ? survey.steps.find((one) => one.gap && one.start <= playhead && playhead < one.end)?.gap : step?.gap;
+    const gap = onVideo
+      ? survey.steps.find((one) => one.gap && one.start <= playhead && playhead < one.end)?.gap
+      : step?.gap;
     const showsVideo = (onVideo || !image) && player.ready;
     still.hidden = showsVideo;
     const found = showsVideo ? videoBoxes(survey) : image && !onVideo ? keyFrameBoxes(survey, step) : [];
     drawBoxes(found);
     picture.classList.toggle("waiting", onVideo && !player.ready);
     caption.classList.toggle("unseen", Boolean(gap));
-    caption.textContent = gap ? `Not seen: ${gapReason(gap)}` : showsVideo ? "" : onVideo || !image ? player.status : "Key frame";
+    caption.textContent = gap
+      ? `Not seen: ${gapReason(gap)}`
+      : showsVideo
+        ? ""
+        : onVideo || !image
+          ? player.status
+          : "Key frame";
     clockText.textContent = `${clock(playhead)} / ${clock(survey.duration)}  ${place(survey.reading)}`;
   }
 
@@ -56,7 +71,11 @@ export function stage(survey, actions, signal) {
     const within = onVideo && step && step.start <= survey.playhead && survey.playhead < step.end;
     if (!step || (onVideo && !within)) return playOn();
     const short = Math.max(LEAST_PLAYED_SECONDS - (step.end - step.start), 0) / 2;
-    go({ time: within ? survey.playhead : Math.max(step.start - short, 0), until: step.end + short, play: true });
+    go({
+      time: within ? survey.playhead : Math.max(step.start - short, 0),
+      until: step.end + short,
+      play: true,
+    });
   }
 
   /** On the video, within the finding, the picture that is shown becomes its key frame. */
@@ -67,7 +86,8 @@ export function stage(survey, actions, signal) {
     if (moves) go({ time: playhead });
     else survey.select(step);
     stopDrawing = drawBox(picture, step.observation.box, (box) => {
-      if (box !== undefined) actions.change(moves && box ? { box, key_time: duration(playhead) } : { box }, step);
+      if (box !== undefined)
+        actions.change(moves && box ? { box, key_time: duration(playhead) } : { box }, step);
     });
   }
 
@@ -83,8 +103,8 @@ export function stage(survey, actions, signal) {
   });
   signal.addEventListener("abort", () => stopDrawing());
 
-  const add = button("Add a defect here", "N", () => actions.add());
-  const transport = h(".transport", toggle, button("Play this step", "Space", playStep), clockText, status, h(".spacer"));
+  const add = button("Add defect", "N", () => actions.add());
+  const transport = h(".transport", toggle, button("Play step", "Space", playStep), clockText, status);
   const speed = choice("Speed", SPEEDS, "1", (rate) => (player.element.playbackRate = Number(rate)));
   survey.on("change", () => (survey.editable ? add.isConnected || transport.append(add) : add.remove()));
   transport.append(speed);

@@ -6,18 +6,25 @@ import { capital, clock, codeName, gapReason, joined, place } from "../wording.j
 export const statusOf = ({ gap, status }) =>
   status === "pending" ? "To review" : gap ? "Acknowledged" : capital(status);
 
-export const nameOf = ({ gap, observation }) => (gap ? `Not seen: ${gapReason(gap)}` : capital(observation.label));
+export const nameOf = ({ gap, observation }) =>
+  gap ? `Not seen: ${gapReason(gap)}` : capital(observation.label);
 
 export const endsOf = ({ gap, observation }) =>
   gap ? [gap.start_distance, gap.end_distance] : [observation.distance, observation.end_distance];
 
 /** Draws an element for each of `items()`, and marks that of the chosen step. */
 export function followSteps(survey, container, items, build, onChosen = () => {}) {
-  const draw = keyed(container, (item) => item.key, (item) => {
-    const element = build(item);
-    element.addEventListener("click", () => survey.select(survey.steps.find((step) => step.key === item.key)));
-    return element;
-  });
+  const draw = keyed(
+    container,
+    (item) => item.key,
+    (item) => {
+      const element = build(item);
+      element.addEventListener("click", () =>
+        survey.select(survey.steps.find((step) => step.key === item.key)),
+      );
+      return element;
+    },
+  );
   let [elementOf, marked] = [() => {}, null];
   const mark = () => {
     marked?.removeAttribute("aria-current");
@@ -43,21 +50,35 @@ export function stepList(survey) {
   followSteps(survey, list, items, item, (element) => element.scrollIntoView({ block: "nearest" }));
   survey.on("change", () => {
     const [all, done] = [survey.steps.length, survey.steps.length - survey.open.length];
-    fill(head, h("h2", "Findings and gaps"), h("span.quiet", `${done} of ${all}`), meter(all ? done / all : 1));
+    fill(
+      head,
+      h("h2", "Findings and gaps"),
+      h("span.quiet", `${done} of ${all}`),
+      meter(all ? done / all : 1),
+    );
   });
-  return h("nav.steps", { "aria-label": "Findings and gaps" }, head, list);
+  const blind = survey.inspection.bundle?.not_looked_for.join(", ");
+  const limits = blind && h("footer.quiet", `The models do not look for ${blind}.`);
+  return h("nav.steps", { "aria-label": "Findings and gaps" }, head, list, limits);
 }
 
 function item(step) {
   const { observation, status } = step;
-  const detail = joined(place(...endsOf(step)), observation?.codes.map(codeName).join(" "), observation?.added && "added");
+  const detail = joined(
+    place(...endsOf(step)),
+    observation?.codes.map(codeName).join(" "),
+    observation?.added && "added",
+  );
   return h(
     `li.${status}${step.gap ? ".gap" : ""}`,
     { title: statusOf(step) },
     icon(status),
     h("span.name.clip", nameOf(step)),
     h("span.quiet", clock(step.time)),
-    h("span.detail.quiet.clip", step.troubled ? h("span.problem", icon("warning"), "Typing not saved") : detail || "no distance"),
+    h(
+      "span.detail.quiet.clip",
+      step.troubled ? h("span.problem", icon("warning"), "Typing not saved") : detail || "no distance",
+    ),
     h("span.unseen-text", statusOf(step)),
   );
 }

@@ -14,19 +14,27 @@ export function summary(survey, actions, help) {
 
   survey.on("change", () => {
     const { inspection, unsaved, open } = survey;
-    const { review, condition, bundle, video, coverage } = inspection;
-    const [signed, unseen, blind] = [review.sign_off, unseenPercent(inspection), bundle?.not_looked_for.join(", ")];
+    const { review, condition, video, coverage } = inspection;
+    const [signed, unseen] = [review.sign_off, unseenPercent(inspection)];
     const seen = coverage.seen_fraction ? `${unseen}% not seen` : "Nothing could be seen: not inspected";
     fill(
       facts,
-      signed ? h("span.tag.accepted", { title: when(signed.time) }, icon("accepted"), h("span.clip", `Signed off by ${signed.reviewer}`)) : h("span.tag", "Provisional"),
+      signed
+        ? h(
+            "span.tag.accepted",
+            { title: when(signed.time) },
+            icon("accepted"),
+            h("span.clip", `Signed off by ${signed.reviewer}`),
+          )
+        : h("span.tag", "Provisional"),
       unseen ? h("span.caution", icon("warning"), seen) : h("span", "Whole video seen"),
       h("span", counted(condition.defect_count, "defect")),
       ratings(inspection) && h("span", ratings(inspection)),
       video.simulated && h("span.quiet", "Simulated footage"),
-      blind && h("span.quiet.clip", { title: `The models do not look for ${blind}` }, `Not looked for: ${blind}`),
     );
-    saving.textContent = unsaved.length ? (actions.outbox.stopped ? "Not saved" : "Saving…") : "Saved";
+    const failing = actions.outbox.stopped || [...survey.typed.values()].some((one) => one.problem);
+    saving.textContent = failing ? "Not saved" : unsaved.length ? "Saving…" : "Saved";
+    saving.className = failing ? "problem" : "quiet";
     undo.hidden = saving.hidden = !survey.editable;
     sign.firstChild.data = signed ? "Reopen" : "Sign off";
     sign.classList.toggle("primary", !signed && !open.length);

@@ -75,7 +75,8 @@ export class Survey extends EventTarget {
       })),
     ].sort((a, b) => a.time - b.time);
     this.emit("change");
-    if (!this.step && this.steps.length) this.select(this.steps.findLast((one) => one.time <= this.playhead) ?? this.steps[0]);
+    if (!this.step && this.steps.length)
+      this.select(this.steps.findLast((one) => one.time <= this.playhead) ?? this.steps[0]);
   }
 
   select(step) {
@@ -91,7 +92,9 @@ export class Survey extends EventTarget {
 
   nextOpen() {
     const here = this.steps.indexOf(this.step);
-    return [...this.steps.slice(here + 1), ...this.steps.slice(0, here + 1)].find((one) => one.status === "pending");
+    return [...this.steps.slice(here + 1), ...this.steps.slice(0, here + 1)].find(
+      (one) => one.status === "pending",
+    );
   }
 
   movePlayhead(time) {
@@ -116,7 +119,8 @@ export class Survey extends EventTarget {
     const [before, after] = next < 0 ? [track.at(-1)] : [track[next - 1], track[next]];
     const apart = (one) => (one ? Math.abs(seconds(one.time) - this.playhead) : Infinity);
     if (before && after?.distance.source === "DISTANCE_SOURCE_TABLE") {
-      const moved = ((after.distance.value - before.distance.value) * apart(before)) / (apart(before) + apart(after));
+      const moved =
+        ((after.distance.value - before.distance.value) * apart(before)) / (apart(before) + apart(after));
       return { ...after.distance, value: before.distance.value + moved };
     }
     const nearest = apart(before) < apart(after) ? before : after;

@@ -16,14 +16,27 @@ export function timeline(survey) {
   function drawGround() {
     const { score_tracks, coverage } = survey.inspection;
     const outside = coverage.outside_pipe.map(({ start, end }) =>
-      h(".outside", { title: "Outside the pipe", style: { left: percent(share(seconds(start))), width: percent(share(seconds(end) - seconds(start))) } }),
+      h(".outside", {
+        title: "Outside the pipe",
+        style: { left: percent(share(seconds(start))), width: percent(share(seconds(end) - seconds(start))) },
+      }),
     );
     const outline = score_tracks.map((track) => scorePath(track, share)).join("");
-    const score = h("svg.score", { viewBox: `0 0 ${COLUMNS} 1`, preserveAspectRatio: "none" }, h("path", { d: outline }));
+    const score = h(
+      "svg.score",
+      { viewBox: `0 0 ${COLUMNS} 1`, preserveAspectRatio: "none" },
+      h("path", { d: outline }),
+    );
     fill(ground, outside, score, ticks(0, survey.duration, SPACINGS, clock));
   }
 
-  const placed = (step) => ({ ...step, from: share(step.start), to: share(step.end), at: share(step.gap ? (step.start + step.end) / 2 : step.time), height: 0.2 });
+  const placed = (step) => ({
+    ...step,
+    from: share(step.start),
+    to: share(step.end),
+    at: share(step.gap ? (step.start + step.end) / 2 : step.time),
+    height: 0.2,
+  });
   followSteps(survey, markers, () => survey.steps.map(placed), marker);
   scrub(lane, (fraction) => survey.seek(fraction * survey.duration));
   survey.on("playhead", () => (playhead.style.left = percent(share(survey.playhead))));

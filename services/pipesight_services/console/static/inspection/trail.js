@@ -16,14 +16,25 @@ export async function showTrail({ inspection }) {
       entries.push(...page.entries);
       request.page_token = page.next_page_token;
     } while (request.page_token);
-    fill(content, entries.length ? h("table", entries.reverse().map(row)) : h("p.quiet", "Nobody has edited this survey."));
+    fill(
+      content,
+      entries.length
+        ? h("table", entries.reverse().map(row))
+        : h("p.quiet", "Nobody has edited this survey."),
+    );
   } catch (error) {
     fill(content, h("p.problem", sentence(error)));
   }
 }
 
 const row = (entry) =>
-  h("tr", h("td.quiet", String(entry.number)), h("td.quiet", when(entry.time)), h("td", { title: `Token ${entry.token_id}` }, entry.reviewer), h("td", deed(entry)));
+  h(
+    "tr",
+    h("td.quiet", String(entry.number)),
+    h("td.quiet", when(entry.time)),
+    h("td", { title: `Token ${entry.token_id}` }, entry.reviewer),
+    h("td", deed(entry)),
+  );
 
 function deed({ edit, after, gap }) {
   const what = after && `${after.label} at ${clock(seconds(after.key_time))}`;

@@ -12,18 +12,25 @@ export const hasEnded = (inspection) => ["failed", "cancelled"].includes(stateOf
 export function unfinished(inspection, reload) {
   const { name, error, progress, upload } = inspection;
   const problem = h("p.problem", { role: "alert" });
-  const act = (method, then) => call(method, { name }).then(then, (refusal) => (problem.textContent = sentence(refusal)));
-  const remove = () => confirm("Delete this inspection, with its video and any review?") && act("DeleteInspection", () => (location.hash = queueAddress));
+  const act = (method, then) =>
+    call(method, { name }).then(then, (refusal) => (problem.textContent = sentence(refusal)));
+  const remove = () =>
+    confirm("Delete this inspection, with its video and any review?") &&
+    act("DeleteInspection", () => (location.hash = queueAddress));
   const hasVideo = upload.received_bytes === upload.size_bytes && !upload.remove_time;
   const buttons = hasEnded(inspection)
-    ? [hasVideo && button("Analyse again", "", () => act("ReanalyzeInspection", reload)), button("Delete", "", remove)]
+    ? [
+        hasVideo && button("Analyse again", "", () => act("ReanalyzeInspection", reload)),
+        button("Delete", "", remove),
+      ]
     : [button("Cancel it", "", () => act("CancelInspection", reload))];
   const cause = error || progress?.waiting_for;
   return state(
     hasEnded(inspection) ? "This pipe has not been inspected" : "There is no result yet",
     h("p", analysis(inspection)),
     cause && h("p", sentence({ message: cause })),
-    stateOf(inspection) === "uploading" && h("p.quiet", "If its upload has stopped, drop the same file on the queue to resume it."),
+    stateOf(inspection) === "uploading" &&
+      h("p.quiet", "If its upload has stopped, drop the same file on the queue to resume it."),
     session.may_write && h("p", buttons),
     problem,
   );

@@ -24,19 +24,26 @@ export async function showInspection({ view, heading, signal }, name) {
   const back = h("a", { href: queueAddress }, "Inspections");
   fill(heading, back);
   fill(view, state("Loading…"));
-  for (let shown; !signal.aborted; ) {
+  for (let shown; !signal.aborted;) {
     let inspection;
     try {
       [inspection, tables] = await Promise.all([getInspection(name), tables ?? call("ListCodes")]);
     } catch (error) {
       if (signal.aborted) return;
-      if (!shown || error.reason !== "UNAVAILABLE") return showFailure(view, "This inspection cannot be shown", error);
+      if (!shown || error.reason !== "UNAVAILABLE")
+        return showFailure(view, "This inspection cannot be shown", error);
       await pause(3);
       continue;
     }
     if (signal.aborted) return;
     document.title = `${titleOf(inspection)} · Pipesight`;
-    fill(heading, back, h("span.quiet", "/"), h("h1.clip", titleOf(inspection)), h("span.quiet.clip", details(inspection)));
+    fill(
+      heading,
+      back,
+      h("span.quiet", "/"),
+      h("h1.clip", titleOf(inspection)),
+      h("span.quiet.clip", details(inspection)),
+    );
     if (inspection.review) return showSurvey(view, new Survey(inspection, tables), signal);
     const acted = Promise.withResolvers();
     fill(view, (shown = unfinished(inspection, acted.resolve)));
@@ -47,7 +54,13 @@ export async function showInspection({ view, heading, signal }, name) {
 function details(inspection) {
   const { pipe: stated, source, reference } = inspection;
   const file = source !== titleOf(inspection) && source;
-  return joined(manholes(inspection), stated?.diameter_mm && `${stated.diameter_mm} mm`, stated?.material, reference, file);
+  return joined(
+    manholes(inspection),
+    stated?.diameter_mm && `${stated.diameter_mm} mm`,
+    stated?.material,
+    reference,
+    file,
+  );
 }
 
 function showSurvey(view, survey, signal) {
@@ -59,7 +72,17 @@ function showSurvey(view, survey, signal) {
   const help = listenToKeys(survey, actions, picture, panel, signal);
   picture.element.append(news.element);
   const tracks = h(".tracks", timeline(survey), pipe(survey));
-  fill(view, h(".inspection", summary(survey, actions, help), stepList(survey), picture.element, panel.element, tracks));
+  fill(
+    view,
+    h(
+      ".inspection",
+      summary(survey, actions, help),
+      stepList(survey),
+      picture.element,
+      panel.element,
+      tracks,
+    ),
+  );
   for (const type of ["change", "select", "playhead", "player"]) survey.emit(type);
 
   const guard = (event) => (survey.unsaved.length || survey.typed.size) && event.preventDefault();

@@ -4,7 +4,11 @@ import { button, choice, h, icon } from "../dom.js";
 import { SUFFIXES, fromDrop, fromInput } from "./picked.js";
 import { addUploads } from "./uploads.js";
 
-const UNIT_CHOICES = { "": "Counter: as on screen", DISTANCE_UNIT_METERS: "Counter: metres", DISTANCE_UNIT_FEET: "Counter: feet" };
+const UNIT_CHOICES = {
+  "": "Counter: as on screen",
+  DISTANCE_UNIT_METERS: "Counter: metres",
+  DISTANCE_UNIT_FEET: "Counter: feet",
+};
 let unit = "";
 
 export function intake(area, signal) {

@@ -22,7 +22,7 @@ async function walk(entry) {
     if (entry.isFile) return [{ file: await new Promise(entry.file.bind(entry)), path }];
     const [reader, found] = [entry.createReader(), []];
     // Each read gives at most a hundred entries.
-    for (let some; (some = await new Promise(reader.readEntries.bind(reader))).length; ) {
+    for (let some; (some = await new Promise(reader.readEntries.bind(reader))).length;) {
       found.push(...(await Promise.all(some.map(walk))).flat());
     }
     return found;

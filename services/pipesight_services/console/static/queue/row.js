@@ -1,7 +1,17 @@
 // One inspection in the queue.
 
 import { h, icon, meter } from "../dom.js";
-import { clock, joined, manholes, ratings, seconds, stateOf, titleOf, unseenPercent, when } from "../wording.js";
+import {
+  clock,
+  joined,
+  manholes,
+  ratings,
+  seconds,
+  stateOf,
+  titleOf,
+  unseenPercent,
+  when,
+} from "../wording.js";
 
 export const header = () =>
   h(
@@ -17,7 +27,10 @@ export function row(inspection) {
   const link = h("a", { href: `#/${inspection.name}` }, title);
   return h(
     "tr",
-    { "data-name": inspection.name, onclick: (event) => event.target !== link && !String(getSelection()) && link.click() },
+    {
+      "data-name": inspection.name,
+      onclick: (event) => event.target !== link && !String(getSelection()) && link.click(),
+    },
     h("td", { title: inspection.source }, link, h("span.quiet", detail)),
     h("td", manholes(inspection)),
     h("td", analysis(inspection)),
@@ -49,7 +62,10 @@ function result(inspection) {
   const unseen = unseenPercent(inspection);
   return [
     h("td.figure", clock(seconds(inspection.video.duration))),
-    h("td.figure", unseen ? h("span.caution", unseen > 10 && icon("warning"), `${unseen}%`) : h("span.quiet", "0%")),
+    h(
+      "td.figure",
+      unseen ? h("span.caution", unseen > 10 && icon("warning"), `${unseen}%`) : h("span.quiet", "0%"),
+    ),
     h("td.figure", String(inspection.condition?.defect_count ?? inspection.finding_count)),
     h("td", ratings(inspection)),
     h("td", inspection.review && progress(inspection.review)),
@@ -57,7 +73,8 @@ function result(inspection) {
 }
 
 function progress(review) {
-  if (review.sign_off) return h("span.good", { title: review.sign_off.reviewer }, icon("accepted"), "Signed off");
+  if (review.sign_off)
+    return h("span.good", { title: review.sign_off.reviewer }, icon("accepted"), "Signed off");
   const done = review.decided_count + review.acknowledged_gaps.length;
   const steps = review.observation_count + review.gaps.length;
   return [meter(steps ? done / steps : 1), done === steps ? "To sign off" : `${done} of ${steps}`];

@@ -11,26 +11,36 @@ export async function upload({ file, path, unit }, report) {
   if (!file.size) throw new ApiError("the file is empty");
   if (!crypto.subtle) throw new ApiError("a browser uploads only over HTTPS, or to localhost");
   const ends = [file.slice(0, MEBIBYTE), file.slice(-MEBIBYTE)];
-  const identity = await sha256(await read(new Blob([`${path} ${file.size} ${file.lastModified} ${unit}`, ...ends])));
+  const identity = await sha256(
+    await read(new Blob([`${path} ${file.size} ${file.lastModified} ${unit}`, ...ends])),
+  );
   const stated = { source: path, distance_unit: unit || null, upload: { size_bytes: file.size } };
   let [chunk, wait, turn, began] = [MEBIBYTE, 0.5, 0, false];
   for (;;) {
     try {
-      let inspection = await call("CreateInspection", { inspection: stated, request_id: `${identity}-${turn}` });
+      let inspection = await call("CreateInspection", {
+        inspection: stated,
+        request_id: `${identity}-${turn}`,
+      });
       while (stateOf(inspection) === "uploading") {
         const offset = Number(inspection.upload.received_bytes);
         report({ sent: offset, trouble: "" });
         began = true;
         const body = await read(file.slice(offset, offset + chunk));
         const address = `/v1/${inspection.name}/video?offset=${offset}&sha256=${await sha256(body)}`;
-        inspection = await sendForJson(address, { method: "PUT", body, signal: AbortSignal.timeout(300_000) });
+        inspection = await sendForJson(address, {
+          method: "PUT",
+          body,
+          signal: AbortSignal.timeout(300_000),
+        });
         [chunk, wait] = [Math.min(2 * chunk, LARGEST_CHUNK), 0.5];
       }
       if (Number(inspection.upload.received_bytes) === file.size) return began;
       if (began) throw new ApiError(inspection.error);
       turn += 1; // An earlier upload of it was cancelled, or expired.
     } catch (error) {
-      if (!error.mayPass && !["OFFSET_MISMATCH", "HASH_MISMATCH", "WRONG_STATE"].includes(error.reason)) throw error;
+      if (!error.mayPass && !["OFFSET_MISMATCH", "HASH_MISMATCH", "WRONG_STATE"].includes(error.reason))
+        throw error;
       report({ trouble: error.message });
       await pause(wait);
       [chunk, wait] = [Math.max(chunk / 4, LEAST_CHUNK), Math.min(2 * wait, 10)];

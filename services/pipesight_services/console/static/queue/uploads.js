@@ -16,7 +16,7 @@ export async function addUploads({ videos, others }, unit) {
   skipped = (running ? skipped : 0) + others;
   if (running) return draw();
   running = true;
-  for (let job; (job = jobs.find(isOpen)); ) {
+  for (let job; (job = jobs.find(isOpen));) {
     const report = (news) => {
       if (!job.begun && "sent" in news) uploads.dispatchEvent(new Event("change"));
       draw(Object.assign(job, news, { begun: job.begun || "sent" in news }));
@@ -39,7 +39,9 @@ function draw() {
   const count = (outcome) => jobs.filter((job) => job.outcome === outcome).length;
   const [current, failed] = [jobs.find(isOpen), jobs.filter((job) => job.failure)];
   const summary = joined(
-    jobs.length ? `${count("sent")} of ${counted(jobs.length, "video")} uploaded` : "No video was found there",
+    jobs.length
+      ? `${count("sent")} of ${counted(jobs.length, "video")} uploaded`
+      : "No video was found there",
     count("known") && `${count("known")} already on the server`,
     failed.length && `${failed.length} failed`,
     skipped && `${counted(skipped, "other file")} skipped`,

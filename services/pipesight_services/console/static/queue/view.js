@@ -10,14 +10,32 @@ import { uploads } from "./uploads.js";
 
 const PAGE = 100;
 const FILTERS = {
-  state: { "": "Any analysis", uploading: "Uploading", queued: "Queued", running: "Analysing", succeeded: "Done", failed: "Failed", cancelled: "Cancelled" },
-  review: { "": "Any review", "not_started,in_progress": "To review", not_started: "Not started", in_progress: "In progress", signed_off: "Signed off" },
+  state: {
+    "": "Any analysis",
+    uploading: "Uploading",
+    queued: "Queued",
+    running: "Analysing",
+    succeeded: "Done",
+    failed: "Failed",
+    cancelled: "Cancelled",
+  },
+  review: {
+    "": "Any review",
+    "not_started,in_progress": "To review",
+    not_started: "Not started",
+    in_progress: "In progress",
+    signed_off: "Signed off",
+  },
   order: { "": "Newest first", worst_first: "Worst first" },
 };
 export let queueAddress = "#/";
 
 export function showQueue({ view, heading, signal }, query) {
-  const [body, foot, problem] = [h("tbody"), h(".foot", state("Loading…")), h(".notice.bad", { role: "alert", hidden: true })];
+  const [body, foot, problem] = [
+    h("tbody"),
+    h(".foot", state("Loading…")),
+    h(".notice.bad", { role: "alert", hidden: true }),
+  ];
   const drawRows = keyed(body, (one) => one.name, row);
   let [wanted, turn, timer] = [PAGE, 0, 0];
 
@@ -28,7 +46,12 @@ export function showQueue({ view, heading, signal }, query) {
     if (mine !== turn || signal.aborted) return;
     problem.hidden = !found.error;
     if (found.error) {
-      fill(problem, icon("warning"), `The list is not up to date. ${sentence(found.error)}`, signInLink(found.error));
+      fill(
+        problem,
+        icon("warning"),
+        `The list is not up to date. ${sentence(found.error)}`,
+        signInLink(found.error),
+      );
       if (!body.firstChild) fill(foot);
     } else {
       const focused = document.activeElement.closest("tbody tr")?.dataset.name;
@@ -40,12 +63,15 @@ export function showQueue({ view, heading, signal }, query) {
   }
 
   function ending({ inspections, more }) {
-    if (more) return button(`Show more than these ${inspections.length}`, "", () => refresh((wanted += PAGE)));
+    if (more)
+      return button(`Show more than these ${inspections.length}`, "", () => refresh((wanted += PAGE)));
     if (inspections.length) return h("p.quiet", counted(inspections.length, "inspection"));
     if (["search", "state", "review"].some((name) => query.has(name))) {
       return state("Nothing matches", h("a", { href: "#/" }, "Clear the search and the filters"));
     }
-    const hint = session.may_write ? "Drop videos or a folder anywhere here." : "Nobody has uploaded a video to this project.";
+    const hint = session.may_write
+      ? "Drop videos or a folder anywhere here."
+      : "Nobody has uploaded a video to this project.";
     return state("No inspections yet", h("p", hint));
   }
 
@@ -63,7 +89,9 @@ export function showQueue({ view, heading, signal }, query) {
     maxlength: 256,
     value: query.get("search"),
     oninput: () => set("search", search.value.trim()),
-    onkeydown: (event) => ["Enter", "ArrowDown"].includes(event.key) && (event.preventDefault(), body.querySelector("a")?.focus()),
+    onkeydown: (event) =>
+      ["Enter", "ArrowDown"].includes(event.key) &&
+      (event.preventDefault(), body.querySelector("a")?.focus()),
   });
   const filters = Object.entries(FILTERS).map(([name, options]) =>
     choice(name, options, query.get(name), (value) => set(name, value)),
@@ -83,7 +111,8 @@ export function showQueue({ view, heading, signal }, query) {
 }
 
 async function list(query, wanted) {
-  const named = (name, prefix) => (query.get(name)?.split(",") ?? []).map((one) => prefix + one.toUpperCase());
+  const named = (name, prefix) =>
+    (query.get(name)?.split(",") ?? []).map((one) => prefix + one.toUpperCase());
   const request = {
     search: query.get("search"),
     state: named("state", "INSPECTION_STATE_")[0],
@@ -92,7 +121,10 @@ async function list(query, wanted) {
   };
   const found = new Map(); // An inspection that moves between two pages is in both.
   do {
-    const page = await call("ListInspections", { ...request, page_size: Math.min(wanted - found.size, 1000) });
+    const page = await call("ListInspections", {
+      ...request,
+      page_size: Math.min(wanted - found.size, 1000),
+    });
     for (const one of page.inspections) found.set(one.name, one);
     request.page_token = page.next_page_token;
   } while (request.page_token && found.size < wanted);
