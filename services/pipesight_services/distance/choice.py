@@ -44,7 +44,7 @@ def _judge(field: Field, path: CameraPath) -> Candidate | None:
     if not readings or len(readings) < 0.6 * len(timed):
         return None
     number = field.number
-    spelling = 2 * number.named + (number.unit is not None)
+    spelling = 2 * number.named + (field.unit is not None)
     times, values = np.array([(time, opinion.value) for time, opinion in readings]).T
     changes, seconds = np.diff(values), np.diff(times)
     smooth = np.array(list(map(within_reach, changes, seconds)), bool)

@@ -15,6 +15,7 @@ from pipesight_services.video.pictures import Area
 _LONGEST_SKIP = 8
 """Pictures. A number that is the same on both sides of so few is not read in between."""
 _UNEVEN = 0.15
+_UNIT_LOOKS, _UNIT_STRETCH = 5, 1.5
 _MOST_PLACES = 3
 _SEARCHES, _MOST_FINDS = 2, 6
 _SEARCH_TEXT_HEIGHT = 24
@@ -56,9 +57,22 @@ class Field:
             self._read(steps[last])
             self._fill(steps[first : last + 1])
         self._places.sort(key=lambda place: -self._hits[place])
+        self._look_for_unit(steps)
         self.asked += len(steps)
         found = sum(step in self.opinions for step in steps)
         self.lost_for = 0 if found > len(steps) / 3 else self.lost_for + 1
+
+    def _look_for_unit(self, steps: Sequence[int]) -> None:
+        """Small letters run together, so a missing unit is looked for again, drawn out."""
+        read = [step for step in steps if step in self.opinions]
+        if len({self.opinions[step].value for step in read}) < 2:
+            return
+        usual = self._places[0].area
+        for step in (read[0], read[len(read) // 2]):
+            if self.unit is None and self._units.total() < _UNIT_LOOKS:
+                line = usual._replace(right=usual.right + 2 * usual.height)
+                numbers = filter(self.is_spelt_like, numbers_on(self._pictures, step, line, _UNIT_STRETCH))
+                self._units[next((number.unit for number in numbers), None)] += 1
 
     def _fill(self, steps: Sequence[int]) -> None:
         """Both ends have been read."""

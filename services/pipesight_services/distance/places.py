@@ -87,9 +87,9 @@ def with_margins(line: Area) -> Area:
     return Area(line.left - line.height // 2, line.top, line.right + line.height, line.bottom)
 
 
-def numbers_on(pictures: Pictures, step: int, line: Area) -> Iterator[Number]:
+def numbers_on(pictures: Pictures, step: int, line: Area, stretch: float = 1.0) -> Iterator[Number]:
     """Those that could be a distance."""
-    width = min(round(line.width * LINE_HEIGHT / line.height), _LONGEST_LINE)
+    width = min(round(stretch * line.width * LINE_HEIGHT / line.height), _LONGEST_LINE)
     for number in numbers_in(read_line(pictures.part(step, line), width)):
         if number.could_be_distance and number.confidence >= _LEAST_CONFIDENCE:
             yield number
