@@ -28,7 +28,7 @@ SUCCEEDED = 'pipesight_analyses_total{outcome="succeeded"}'
 def fleet(new_site, postgres, video):
     with new_site() as site:
         receiver = site.enter_context(Receiver())
-        worker = ["worker", "--lease-seconds", 6, "--webhooks", receiver.config(site.folder)]
+        worker = ["worker", "--lease-seconds", 10, "--webhooks", receiver.config(site.folder)]
         servers = site.start(["gateway"], ["gateway"], worker, worker)  # Together, on an empty database.
         gateways, workers = servers[:2], servers[2:]
         token = gateways[0].token()
