@@ -130,8 +130,9 @@ def _gap(gap: Gap, start: float | None, end: float | None, track: DistanceTrack)
 def _distance(value: float | None, track: DistanceTrack) -> place_pb2.Distance | None:
     if value is None:
         return None
-    unit = f"DISTANCE_UNIT_{track.unit.name if track.unit else 'UNSPECIFIED'}"
-    return place_pb2.Distance(value=value, unit=unit, source=f"DISTANCE_SOURCE_{track.source.name}")
+    unit = place_pb2.DistanceUnit.Value(f"DISTANCE_UNIT_{track.unit.name if track.unit else 'UNSPECIFIED'}")
+    source = place_pb2.DistanceSource.Value(f"DISTANCE_SOURCE_{track.source.name}")
+    return place_pb2.Distance(value=value, unit=unit, source=source)
 
 
 def _finding(

@@ -638,7 +638,7 @@ class Coverage(_message.Message):
     def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Gap]: ...
     @_builtins.property
     def pipe(self) -> Global___PipeCoverage:
-        """Absent if no distance is known."""
+        """Absent unless the camera is known to have travelled."""
 
     @_builtins.property
     def outside_pipe(self) -> _containers.RepeatedCompositeFieldContainer[Global___TimeRange]:

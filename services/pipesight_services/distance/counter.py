@@ -22,6 +22,8 @@ _LONGEST_WAIT = 8
 """Runs between searches."""
 _MOST_LINES, _MOST_FIELDS = 16, 6
 _LINE_TRIES = 3
+_MOST_LOOKS = 75
+"""A number that has changed this often and is no counter is a gauge."""
 _STANDING_SECONDS = 3
 
 
@@ -109,6 +111,8 @@ class CounterReader:
         self._followed = [one for one in self._followed if one.lost_for < 2 or one is lost]
         self._paths = [CameraPath.join(self._paths)]
         ranked = candidates(self._followed, self._paths[0])
+        hopeful = [one.field for one in ranked]
+        self._followed = [one for one in self._followed if one in hopeful or one.looks < _MOST_LOOKS]
         self._leader = min(ranked, key=lambda one: one.field.lost_for > 0, default=None)
 
     def _search(self, step: int, steps: list[int]) -> None:

@@ -42,6 +42,10 @@ class Field:
     def unit(self) -> Unit | None:
         return next((unit for unit, _ in self._units.most_common() if unit), None)
 
+    @property
+    def looks(self) -> int:
+        return len(set(self.opinions.values()))
+
     def is_spelt_like(self, number: Number) -> bool:
         return number.decimals == self.number.decimals and self.unit in (None, number.unit)
 

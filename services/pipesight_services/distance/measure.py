@@ -16,7 +16,7 @@ class Follower:
     def __init__(self, request: DistanceRequest, pictures: Pictures) -> None:
         self._request = request
         self._counter = CounterReader(pictures) if request.read_counter and not request.table else None
-        self._table = np.array(request.table, float).reshape(-1, 2).T
+        self._times, self._values = np.array(request.table, float).reshape(-1, 2).T
         self._paths: list[CameraPath] = []
 
     def add(self, shown: list[int], path: CameraPath) -> None:
@@ -34,9 +34,11 @@ class Follower:
         return self._counter.earliest_needed() if self._counter else sys.maxsize
 
     def stands(self, step: int) -> bool:
-        if self._counter or not self._table.size:
+        if self._counter or not self._request.table:
             return self._counter is not None and self._counter.stands(step)
-        around = np.interp(step / STEPS_PER_SECOND + np.array([-1, 1]), *self._table, np.nan, np.nan)
+        around = np.interp(
+            step / STEPS_PER_SECOND + np.array([-1, 1]), self._times, self._values, np.nan, np.nan
+        )
         return bool(around[0] == around[1])
 
     def finish(self, duration: float) -> tuple[DistanceTrack, CameraPath]:
@@ -46,6 +48,6 @@ class Follower:
             return DistanceTrack.of(readings, on_screen or unit, Source.COUNTER, path), path
         # Pipe that a table reaches after the video has ended was not seen in it.
         rows = [row for row in self._request.table if row[0] <= duration]
-        if rows and rows[-1][0] < duration < self._table[0, -1]:
-            rows.append((duration, float(np.interp(duration, *self._table))))
+        if rows and rows[-1][0] < duration < self._times[-1]:
+            rows.append((duration, float(np.interp(duration, self._times, self._values))))
         return DistanceTrack.of(rows, unit, Source.TABLE, path), path

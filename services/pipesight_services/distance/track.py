@@ -94,8 +94,8 @@ class DistanceTrack:
     def reach(self, start: float, end: float) -> tuple[float, float] | None:
         """The least and the greatest `along` in a time."""
         ends = [place for place in map(self.along_at, (start, end)) if place is not None]
-        places = [*self.along[self._rows(start, end)].tolist(), *ends]
-        return (min(places), max(places)) if places else None
+        places = np.append(self.along[self._rows(start, end)], ends)
+        return (float(places.min()), float(places.max())) if len(places) else None
 
     def stops(self, start: float, end: float) -> list[tuple[float, float]]:
         """When the camera stood, within a time. A reset ends a stop."""

@@ -42,7 +42,7 @@ class PipeCoverage:
 
 def cover_pipe(track: DistanceTrack, path: CameraPath, gaps: Sequence[Gap]) -> PipeCoverage | None:
     """`gaps` are those in time. The result adds the reasons that only distance shows."""
-    if not len(track):
+    if not np.diff(track.along)[~track.resets].any():
         return None
     track = _cut_at(track, gaps)
     times, along = track.times, track.along
@@ -83,7 +83,7 @@ def cover_pipe(track: DistanceTrack, path: CameraPath, gaps: Sequence[Gap]) -> P
     length, hidden = (sum(high - low for low, high in some) for some in (travelled, (s for s, _ in found)))
     start, end = sorted(float(track.values[row]) for row in (along.argmin(), along.argmax()))
     in_order = tuple(gap for _, gap in sorted(found, key=lambda one: one[0]))
-    return PipeCoverage(start, end, max(1 - hidden / length, 0.0) if length else 0.0, in_order)
+    return PipeCoverage(start, end, max(1 - hidden / length, 0.0), in_order)
 
 
 def _cut_at(track: DistanceTrack, gaps: Sequence[Gap]) -> DistanceTrack:

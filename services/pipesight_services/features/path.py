@@ -80,14 +80,19 @@ class CameraPath:
         kept = self.sees_bore[1:] & self.sees_bore[:-1] & (shifts < _BORE_JUMP)
         return np.cumsum([True, *~kept][: len(self.times)])
 
-    def rolling_time(self, start: float, end: float) -> float:
-        """Seconds in which the picture kept changing round a steady bore, as it does under way."""
-        rows = np.flatnonzero(self.fresh & (self.times >= start) & (self.times <= end))
+    @cached_property
+    def rolling(self) -> Floats:
+        """At each new picture, the seconds since the last if the bore stayed put, as it does under way."""
+        rows = np.flatnonzero(self.fresh)
         steady = np.abs(np.diff(self.bore[rows], axis=0)).max(axis=1) < _BORE_JUMP / 3
-        seconds = np.diff(self.times[rows])
-        return float(
-            seconds[steady & (np.diff(self.views[rows]) == 0) & (seconds <= MAX_FRAME_SPACING)].sum()
+        seconds, rolling = np.diff(self.times[rows]), np.zeros(len(self.times))
+        rolling[rows[1:]] = seconds * (
+            steady & (np.diff(self.views[rows]) == 0) & (seconds <= MAX_FRAME_SPACING)
         )
+        return rolling
+
+    def rolling_time(self, start: float, end: float) -> float:
+        return float(self.rolling[(self.times > start) & (self.times <= end)].sum())
 
     @cached_property
     def advance(self) -> Floats:

@@ -14,6 +14,9 @@ from pipesight_services.inspection.result import Finding, Sighting
 from pipesight_services.inspection.revisits import Odometer, merge_revisits
 
 _APPROACH_METRES = 1.5
+_PACE_IN, _PACE_BACK = 0.15, 0.3
+"""Usual speeds, in metres a second."""
+_WAY_SECONDS = 4.0
 
 
 def place_findings(
@@ -52,8 +55,8 @@ def _distance(sighting: Sighting, track: DistanceTrack) -> float | None:
 
 
 def _by_flow(path: CameraPath) -> Odometer:
-    """With no counter, the picture's own flow says roughly whether the camera is back at a place."""
-    resets = np.zeros(max(len(path.times) - 1, 0), bool)
-    return Odometer(
-        DistanceTrack(path.times, path.advance, path.advance, resets, None, Source.TABLE), 0.3, 0.4, False
-    )
+    """With no counter, time under way stands in for distance. Flow fails at speed, but keeps its sign."""
+    before, after = (path.advance[path.row(path.times + shift)] for shift in (-_WAY_SECONDS, _WAY_SECONDS))
+    along = np.cumsum(path.rolling * np.where(after < before, -_PACE_BACK, _PACE_IN))
+    track = DistanceTrack(path.times, along, along, np.zeros(len(along[1:]), bool), None, Source.TABLE)
+    return Odometer(track, 0.6, 0.6, exact=False)

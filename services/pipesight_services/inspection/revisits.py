@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,11 @@ class Odometer:
     slip: float
     """The error per length that is travelled back."""
     exact: bool
+    """False for the picture's flow, which can only say roughly that the camera is back somewhere."""
+
+    @cached_property
+    def length(self) -> float:
+        return float(np.ptp(self.track.along))
 
 
 @dataclass(frozen=True)
@@ -82,9 +88,11 @@ def _misfit(earlier: _Visit, later: _Visit, odometer: Odometer) -> tuple[bool, f
     first, second = earlier.finding, later.finding
     if first.clock and second.clock and first.clock.hours_from(second.clock) > 2:
         return None
+    apart = max(earlier.low - later.place, later.place - earlier.high, 0.0)
+    if apart > 3 * odometer.tolerance + odometer.slip * odometer.length:
+        return None
     between = odometer.track.reach(first.best.key_time, second.best.key_time) or (later.place, later.place)
     back = between[1] - later.place
-    apart = max(earlier.low - later.place, later.place - earlier.high, 0.0)
     alike = first.best.label == second.best.label
     unnamed = UNCLASSIFIED in (first.best.label, second.best.label)
     if back > odometer.tolerance:
