@@ -81,7 +81,7 @@ def compare(
         labels |= dict.fromkeys(matched.tolist(), finding.label)
         if not len(matched):
             extras.append(finding)
-    hidden = contains(_gaps(inspection), first + tolerance).any(axis=0) | inspection.HasField("error")
+    hidden: Array = contains(_gaps(inspection), first + tolerance).sum(axis=0) + inspection.HasField("error")
     outcomes = [Outcome(one, labels.get(i), i in labels or not hidden[i]) for i, one in enumerate(defects)]
     return outcomes, sorted(extras, key=lambda one: seconds(one.start))
 

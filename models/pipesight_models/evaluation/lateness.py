@@ -34,7 +34,7 @@ def drawn_back(spans: Array, points: Array) -> Array:
     """A point that just follows a span with no point of its own moves into it."""
     spans = spans[np.argsort(spans[:, 0])]
     inside = contains(spans, points)
-    claimed, moved = inside.any(axis=1), points.astype(float)
+    claimed, moved = np.asarray(inside.any(axis=1)), points.astype(float)
     for index in np.argsort(points):
         before = np.searchsorted(spans[:, 1], points[index], side="right") - 1
         if before < 0 or inside[:, index].any() or claimed[before]:

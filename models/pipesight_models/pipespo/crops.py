@@ -49,7 +49,7 @@ def random_crop(video: LoggedVideo, length: int, random: np.random.Generator) ->
         if random.random() < share:
             inputs[name][:] = 0
     points = np.floor((video.points - start) / pace).astype(np.int64)
-    unsure, confirmed = (contains(spans, chosen).any(axis=0) for spans in (video.unsure, video.confirmed))
+    unsure, confirmed = (contains(spans, chosen).sum(axis=0) > 0 for spans in (video.unsure, video.confirmed))
     return Crop(inputs, points, unsure, confirmed)
 
 
