@@ -4,7 +4,7 @@ import pytest
 from pipesight_services.distance.misreads import Opinion, without_misreads
 from pipesight_services.distance.ocr import Line
 from pipesight_services.distance.request import Unit
-from pipesight_services.distance.spellings import numbers_in
+from pipesight_services.distance.spellings import numbers_in, with_spaces
 
 M, FT = Unit.METERS, Unit.FEET
 
@@ -41,6 +41,18 @@ M, FT = Unit.METERS, Unit.FEET
 def test_what_could_be_a_distance(text, expected):
     line = Line(text, np.linspace(0, 1, len(text)), np.ones(len(text)))
     assert [(one.value, one.unit) for one in numbers_in(line) if one.could_be_distance] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "centres", "values"),
+    [
+        pytest.param("5384612.2", [0, 1, 2, 3, 4, 7, 8, 9, 10], [53846, 12.2], id="a space left out"),
+        pytest.param("1 12.2", [0, 0.5, 1, 2, 3, 4], [1], id="a space put in"),
+    ],
+)
+def test_the_places_of_digits_count_before_spaces(text, centres, values):
+    line = with_spaces(Line(text, np.array(centres) / 10, np.ones(len(text))))
+    assert [one.value for one in numbers_in(line)] == values
 
 
 def kept(values):

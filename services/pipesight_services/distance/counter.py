@@ -6,6 +6,9 @@ and ever more rarely. Every number that could be a distance is followed until on
 
 import math
 
+import numpy as np
+
+from pipesight_services.arrays import Image
 from pipesight_services.distance.choice import Candidate, candidates
 from pipesight_services.distance.field import Field
 from pipesight_services.distance.ocr import find_lines
@@ -21,7 +24,7 @@ _SEARCH_PIXELS = 230_000
 _LONGEST_WAIT = 8
 """Runs between searches."""
 _MOST_LINES, _MOST_FIELDS = 16, 6
-_LINE_TRIES = 3
+_LINE_TRIES, _AVERAGED = 3, 4
 _MOST_LOOKS = 75
 """A number that has changed this often and is no counter is a gauge."""
 _STANDING_SECONDS = 3
@@ -116,7 +119,11 @@ class CounterReader:
         self._leader = min(ranked, key=lambda one: one.field.lost_for > 0, default=None)
 
     def _search(self, step: int, steps: list[int]) -> None:
+        # Averaging takes the wall away from behind faint text, but blends the lines that captions push.
+        others = steps[:: max(len(steps) // _AVERAGED, 1)] if step == steps[-1] else [step]
         picture = self._pictures.picture(step)
+        whole = Area(0, 0, picture.shape[1], picture.shape[0])
+        picture = _mean([picture, *(self._pictures.part(one, whole) for one in others[-_AVERAGED:])])
         scale = min(math.sqrt(_SEARCH_PIXELS / (picture.shape[0] * picture.shape[1])), 1.5)
         # A running display keeps to the top or the bottom.
         lines = sorted(find_lines(picture, scale), key=lambda line: min(line.top, len(picture) - line.bottom))
@@ -136,3 +143,7 @@ class CounterReader:
             if any(number.named for number in numbers) and self._searches < _LINE_TRIES - 1:
                 break
         self._choose()
+
+
+def _mean(pictures: list[Image]) -> Image:
+    return np.asarray(np.sum(pictures, axis=0, dtype=np.uint16) // len(pictures), np.uint8)

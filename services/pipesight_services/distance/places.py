@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from typing import Protocol
 
 import cv2
+import numpy as np
 
 from pipesight_services.arrays import Image
 from pipesight_services.distance.misreads import Opinion
 from pipesight_services.distance.ocr import LINE_HEIGHT, Line, read_line
-from pipesight_services.distance.spellings import Number, numbers_in
+from pipesight_services.distance.spellings import Number, numbers_in, with_spaces
 from pipesight_services.video.pictures import Area
 
 _LEAST_CONFIDENCE = 0.6
@@ -21,6 +22,7 @@ _READ_PITCH = 19
 """Pixels for a digit. Narrower, and the recogniser runs equal digits together."""
 _LEFT_ROOM, _LEAST_ROOM, _RIGHT_ROOM = 1.7, 1.25, 1.1
 """In digits, from the centres of the end characters. A new leading digit or a minus must show."""
+_LEAST_COLOUR = 20
 _LONGEST_LINE = 1600
 
 
@@ -50,6 +52,8 @@ class Place:
             if cv2.norm(earlier, smooth, cv2.NORM_INF) < noise:
                 return opinion
         opinion = self._recognise(part)
+        if opinion is None and (ink := _coloured_ink(part)) is not None:
+            opinion = self._recognise(ink)
         self._known.appendleft((smooth, opinion))
         return opinion
 
@@ -90,6 +94,16 @@ def with_margins(line: Area) -> Area:
 def numbers_on(pictures: Pictures, step: int, line: Area, stretch: float = 1.0) -> Iterator[Number]:
     """Those that could be a distance."""
     width = min(round(stretch * line.width * LINE_HEIGHT / line.height), _LONGEST_LINE)
-    for number in numbers_in(read_line(pictures.part(step, line), width)):
-        if number.could_be_distance and number.confidence >= _LEAST_CONFIDENCE:
+    for number in numbers_in(with_spaces(read_line(pictures.part(step, line), width))):
+        if number.could_be_distance and number.confidence >= _LEAST_CONFIDENCE * (1 - number.named / 2):
             yield number
+
+
+def _coloured_ink(part: Image) -> Image | None:
+    """Text that is as bright as the wall, drawn by its colour alone. None if nothing has much colour."""
+    chroma = cv2.cvtColor(part, cv2.COLOR_RGB2YCrCb)[..., 1:].astype(np.float32)
+    apart = np.linalg.norm(chroma - np.median(chroma, axis=(0, 1)), axis=2)
+    if apart.max() < _LEAST_COLOUR:
+        return None
+    grey = cv2.cvtColor(part, cv2.COLOR_RGB2GRAY)
+    return cv2.merge([cv2.convertScaleAbs(apart * 200 / apart.max() + grey * 0.2)] * 3)

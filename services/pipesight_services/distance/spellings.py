@@ -31,7 +31,8 @@ _OTHER_LABELS = re.compile(
     r"[径长深速角号压温坡宽]|length|l[aä]e?nge|dia|durchm|depth|tiefe|height|width|size|total|speed|incl|neig"
     r"|slope|temp|zoom|^(?:dn|ø|[ud]s|[ud]?s?mh|id)$"
 )
-_NO_SPACE = 1.15
+_NO_SPACE, _SPACE = 1.15, 1.7
+"""From one digit to the next, against the usual."""
 _MOST_DIGITS, _MOST_DECIMALS = 5, 3
 
 
@@ -60,6 +61,15 @@ class Number:
         """Bare whole numbers are manholes, diameters and clock hours."""
         marked = self.named or self.unit is not None
         return (marked or self.decimals > 0) and (self.named or not _OTHER_LABELS.search(self.label))
+
+
+def with_spaces(line: Line) -> Line:
+    """The recogniser often leaves out the space between two numbers, but their places still show it."""
+    pairs = np.array([found.start() for found in re.finditer(r"(?=\d\d)", line.text)], int)
+    gaps = np.diff(line.centres)[pairs]
+    wide = pairs[gaps > _SPACE * np.sort(gaps)[:-1].mean()] + 1 if len(gaps) > 3 else pairs[:0]
+    text = "".join(" " * (index in wide) + letter for index, letter in enumerate(line.text))
+    return Line(text, np.insert(line.centres, wide, line.centres[wide]), np.insert(line.confidences, wide, 1))
 
 
 def numbers_in(line: Line) -> list[Number]:
