@@ -83,6 +83,7 @@ def time_to_show(page, address):
     times = []
     for _ in range(REPEATS):
         page.goto("about:blank")
+        time.sleep(SECONDS_A_KEY)  # For the page before to be torn down.
         page.goto(address)
         times.append(page.evaluate("shown"))
     return times

@@ -52,13 +52,13 @@ export const choice = (label, options, value, onchange) =>
 export const state = (title, ...rest) => h(".state", h("h2", title), rest);
 
 /** Keeps one child for each item, and builds again only those that have changed. Gives them by key. */
-export function keyed(container, keyOf, build) {
+export function keyed(container, keyOf, build, same = (a, b) => JSON.stringify(a) === JSON.stringify(b)) {
   let known = new Map();
   return (items) => {
     const next = new Map();
     for (const item of items) {
-      const [key, content] = [keyOf(item), JSON.stringify(item)];
-      next.set(key, known.get(key)?.content === content ? known.get(key) : { content, element: build(item) });
+      const [key, old] = [keyOf(item), known.get(keyOf(item))];
+      next.set(key, old && same(old.item, item) ? old : { item, element: build(item) });
     }
     for (const [key, old] of known) if (next.get(key) !== old) old.element.remove();
     let place = container.firstChild;

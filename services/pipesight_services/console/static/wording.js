@@ -7,12 +7,13 @@ export const SIZE_UNITS = {
   SIZE_UNIT_PERCENT: "%",
   SIZE_UNIT_DEGREES: "deg",
 };
+const DATES = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
 const GAP_REASONS = { GAP_REASON_TOO_FAST: "passed too fast", GAP_REASON_FROZEN: "frozen picture" };
 
 export const seconds = (duration) => parseFloat(duration ?? 0);
 export const duration = (time) => `${time.toFixed(3)}s`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const number = (value) => String(Math.round(100 * value) / 100);
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const stateOf = (inspection) => inspection.state.replace("INSPECTION_STATE_", "").toLowerCase();
@@ -21,7 +22,7 @@ export const codeName = (code) =>
 export const hours = (clock) => [clock?.from_hour, clock?.to_hour].filter(Boolean).join("–");
 export const sizeName = (size) => (size ? `${number(size.value)} ${SIZE_UNITS[size.unit]}` : "");
 export const titleOf = ({ pipe, source, name }) => pipe?.id || source.split(/[\\/]/).pop() || name;
-export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const when = (time) => DATES.format(new Date(time));
 
 export const gapReason = ({ reason }) =>
   GAP_REASONS[reason] ?? reason.replace("GAP_REASON_", "").replaceAll("_", " ").toLowerCase();

@@ -3,6 +3,8 @@
 import { fill, h, icon, keyed, meter } from "../dom.js";
 import { capital, clock, codeName, gapReason, joined, place } from "../wording.js";
 
+const MOST_WITH_SIGNS = 80;
+
 export const statusOf = ({ gap, status }) =>
   status === "pending" ? "To review" : gap ? "Acknowledged" : capital(status);
 
@@ -14,17 +16,15 @@ export const endsOf = ({ gap, observation }) =>
 
 /** Draws an element for each of `items()`, and marks that of the chosen step. */
 export function followSteps(survey, container, items, build, onChosen = () => {}) {
-  const draw = keyed(
-    container,
-    (item) => item.key,
-    (item) => {
-      const element = build(item);
-      element.addEventListener("click", () =>
-        survey.select(survey.steps.find((step) => step.key === item.key)),
-      );
-      return element;
-    },
-  );
+  const clickable = (item) => {
+    const element = build(item);
+    element.addEventListener("click", () =>
+      survey.select(survey.steps.find((step) => step.key === item.key)),
+    );
+    return element;
+  };
+  const same = (a, b) => Object.keys(a).every((name) => a[name] === b[name]);
+  const draw = keyed(container, (item) => item.key, clickable, same);
   let [elementOf, marked] = [() => {}, null];
   const mark = () => {
     marked?.removeAttribute("aria-current");
@@ -32,6 +32,7 @@ export function followSteps(survey, container, items, build, onChosen = () => {}
     marked?.setAttribute("aria-current", "true");
   };
   survey.on("change", () => {
+    container.classList.toggle("dense", survey.steps.length > MOST_WITH_SIGNS);
     elementOf = draw(items());
     mark();
   });
