@@ -12,6 +12,7 @@ from pipesight.v1.place_pb2 import Clock, Distance
 from pipesight.v1.survey_pb2 import Code, Grade, Observation, Size
 from pipesight.wording import SIZE_UNIT_NAMES, UNIT_NAMES
 from pipesight_services.errors import RequestError
+from pipesight_services.times import parse_seconds
 
 STANDARDS = {
     "en": survey_pb2.STANDARD_EN_13508_2,
@@ -59,11 +60,10 @@ def _measure(text: str, units: Mapping[Any, str], example: str) -> dict[str, Any
 
 
 def _time(text: str) -> Duration:
-    hours, minutes, seconds = _parts(
-        r"(?:(?:(\d\d?):)?(\d{1,4}):)?(\d{1,6}(?:\.\d+)?)s?", text, "104.3, 1:44.3 or 1:01:44"
-    )
+    if (seconds := parse_seconds(text.strip())) is None or not 0 <= seconds < 1e6:
+        raise RequestError(f"{text!r} is not like 104.3, 1:44.3 or 1:01:44")
     time = Duration()
-    time.FromMilliseconds(round(1000 * (3600 * int(hours or 0) + 60 * int(minutes or 0) + float(seconds))))
+    time.FromMilliseconds(round(1000 * seconds))
     return time
 
 

@@ -52,7 +52,7 @@ def test_the_inspections_commands_never_show_an_unfinished_one_as_clean(server, 
     def run(*arguments):
         return pipesight("inspections", *arguments, "--server", server.address, token=token)
 
-    assert run("list").stdout.splitlines()[1].split() == [name, "uploading", "-", "0%", "a\\x1b[2J.mp4"]
+    assert run("list").stdout.splitlines()[1].split() == [name, "uploading", "-", "0%", "-", "a\\x1b[2J.mp4"]
     assert "this pipe has not been inspected" in run("cancel", name.removeprefix("inspections/")).stdout
     assert [one["name"] for one in lines(run("list", "--state", "cancelled", "--json"))] == [name]
     assert run("list", "--manhole", os.fsdecode(b"Stra\xdfe")).returncode == 0

@@ -74,7 +74,9 @@ def test_the_page_has_no_example_method_or_reason_that_is_left_out():
 
 
 def test_the_command_line_example(run_example, tmp_path):
-    assert re.search(r"inspections/\w+ +succeeded +\d+ +100% +survey.mp4", run_example("Command line"))
+    assert re.search(
+        r"inspections/\w+ +succeeded +\d+ +100% +0 of \d+ +survey.mp4", run_example("Command line")
+    )
     assert len(list(tmp_path.glob("results/survey-*/report.html"))) == 1
 
 
@@ -89,7 +91,7 @@ def test_the_curl_example(run_example, tmp_path):
     printed = run_example("curl")
     assert '"received_bytes": "100000"' in printed
     assert '"state": "INSPECTION_STATE_SUCCEEDED"' in printed
-    assert "<h1>survey.mp4</h1>" in (tmp_path / "report.html").read_text()
+    assert "<h1>P-105</h1>" in (tmp_path / "report.html").read_text()
 
 
 def test_the_grpcurl_example(run_example, server, tmp_path):

@@ -1,7 +1,7 @@
 """An observation with a reviewer's values in it."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Literal
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
@@ -28,7 +28,7 @@ EDITABLE = (
     *("decision", "label", "start", "end", "key_time", "box"),
     *("distance", "end_distance", "clock", "codes", "size", "grades", "remark"),
 )
-_DISTANCES: Final = ("distance", "end_distance")
+_DISTANCES: tuple[Literal["distance", "end_distance"], ...] = ("distance", "end_distance")
 _LEAST_SECONDS = 1.0
 
 
