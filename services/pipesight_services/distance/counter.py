@@ -101,7 +101,7 @@ class CounterReader:
                 self._followed, self._searches, self._wait = [self._leader.field], 0, 0
         elif self._wait <= 0:
             # The end of a run is the likelier to be past an opening card.
-            for step in dict.fromkeys([steps[-1], steps[len(steps) // 2]][: 1 if self._searches else 2]):
+            for step in dict.fromkeys(steps[:: -(_RUN // 3)][: 1 if self._searches else 3]):
                 if not self._leader or self._leader.field.lost_for:
                     self._search(step, steps)
             self._wait = min(2**self._searches, _LONGEST_WAIT)
@@ -134,7 +134,7 @@ class CounterReader:
             self._barren += [] if numbers else [line]
             for number in numbers:
                 area = Place(line, number).area
-                known = any(one.is_at(area) and not one.lost_for for one in self._followed)
+                known = any(one.is_this(step, area, number) for one in self._followed)
                 if not known and len(self._followed) < _MOST_FIELDS:
                     field = Field(self._pictures, step, line, number)
                     field.follow(steps)

@@ -49,8 +49,11 @@ class Field:
     def is_spelt_like(self, number: Number) -> bool:
         return number.decimals == self.number.decimals and self.unit in (None, number.unit)
 
-    def is_at(self, area: Area) -> bool:
-        return any(place.area.overlap(area) > 0.5 for place in self._places)
+    def is_this(self, step: int, area: Area, number: Number) -> bool:
+        """Captions push one number into another's place, so the place alone does not say."""
+        opinion = self.opinions.get(step)
+        alike = opinion.value == number.value if opinion else self.number.decimals == number.decimals
+        return alike and not self.lost_for and any(place.area.overlap(area) > 0.5 for place in self._places)
 
     def follow(self, steps: Sequence[int]) -> None:
         self._searches = max(_SEARCHES - self.lost_for, 0)

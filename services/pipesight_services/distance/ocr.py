@@ -46,6 +46,7 @@ class _Network:
         self._session = onnxruntime.InferenceSession(files[-1], options, providers=["CPUExecutionProvider"])
         listed = self._session.get_modelmeta().custom_metadata_map.get("character", "")
         self.alphabet = ["", *listed.splitlines(), " "]
+        self.zeros = [code for code, letter in enumerate(self.alphabet) if letter in ("0", "O", "o")]
 
     def run(self, picture: Image, size: tuple[int, int]) -> Array:
         shrinks = size[0] < picture.shape[1] and size[1] < picture.shape[0]
@@ -86,7 +87,9 @@ def read_line(picture: Image, width: int) -> Line:
     best = scores.argmax(axis=1)
     firsts = np.flatnonzero(np.diff(best, prepend=-1))
     centres = (firsts + np.append(firsts[1:], len(best))) / (2 * len(best))
-    confidences = np.maximum.reduceat(scores[np.arange(len(best)), best], firsts)
+    # Doubt between a zero and the letter is no doubt about a number.
+    sure = np.where(np.isin(best, network.zeros), scores[:, network.zeros].sum(axis=1), scores.max(axis=1))
+    confidences = np.maximum.reduceat(sure, firsts)
     written = best[firsts] > 0
     text = "".join(network.alphabet[code][:1] for code in best[firsts][written])
     return Line(text, centres[written], confidences[written])
