@@ -4,6 +4,8 @@ USE := .venv
 DEV := .venv-dev
 DEMO := pipesight-results/demo
 DEMO_SEED := 6
+# A file's tests share servers and clips, so each file stays on one worker.
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 PROTOS = $(wildcard protos/pipesight/v1/*.proto)
 PROTOC = PATH="$(abspath $(DEV))/bin:$$PATH" $(DEV)/bin/python -m grpc_tools.protoc -I protos $(PROTOS)
 generate = $(PROTOC) --python_out=$(1) --mypy_out=quiet:$(1) --grpc_python_out=$(1) --mypy_grpc_out=quiet,only_sync:$(1)
@@ -34,10 +36,10 @@ demo: export PIPESIGHT_DEMO_VIDEO := $(value VIDEO)
 unexport VIDEO
 
 test: $(DEV)/.installed
-	$(DEV)/bin/pytest --ignore=tests/integration --ignore=tests/gpu
+	$(DEV)/bin/pytest $(PARALLEL) --ignore=tests/integration --ignore=tests/gpu
 
 test-integration: $(DEV)/.installed
-	PIPESIGHT_TEST_NO_SKIPS=1 $(DEV)/bin/pytest tests/integration
+	PIPESIGHT_TEST_NO_SKIPS=1 $(DEV)/bin/pytest $(PARALLEL) tests/integration
 
 test-gpu: $(DEV)/.installed
 	$(DEV)/bin/pytest tests/gpu
