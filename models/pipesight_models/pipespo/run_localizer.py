@@ -61,7 +61,7 @@ def run_localizer_training(
         one for member, fold in zip(members, folds, strict=True) for one in member.results(fold.held_out)
     ]
     measured_on = f"{len(held_out)} videos of pipes held out of training"
-    if continued and not _is_better(results, before := start.results(held_out), report):
+    if continued and _is_worse(results, before := start.results(held_out), report):
         return _with_same_weights(base, calibrate(continued, before, measured_on), run)
     folders = sorted({video.path.parent for video in (*archive.logged, *archive.unlabelled)})
     learned = {
@@ -112,12 +112,14 @@ def _folds(archive: Archive, recipe: LocalizerRecipe) -> list[Fold]:
     return split_by_pipe(archive.logged, archive.unlabelled, count, recipe.seed)[: count if small else 1]
 
 
-def _is_better(
+def _is_worse(
     trained: Sequence[LoggedResult], starting: Sequence[LoggedResult], report: Callable[[str], None]
 ) -> bool:
+    """By more than a standard error. The starting weights placed the late times, so a tie favours them."""
     after, before = point_precision(trained), point_precision(starting)
     count = sum(len(one.points) for one in trained)
     report(f"point AP on {count} held-out defects: {before:.3f} before training, {after:.3f} after")
-    if after <= before:
-        report("training did not beat the starting weights, so the bundle keeps them; more videos may help")
-    return after > before
+    worse = after < before - (before * (1 - before) / max(count, 1)) ** 0.5
+    if worse:
+        report("training did worse than the starting weights, so the bundle keeps them; more videos may help")
+    return bool(worse)
