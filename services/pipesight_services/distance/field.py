@@ -40,14 +40,18 @@ class Field:
 
     @property
     def unit(self) -> Unit | None:
-        return next((unit for unit, _ in self._units.most_common() if unit), None)
+        """From whole lines, or else from most of the tight crops, which show only a short one."""
+        if in_lines := next((unit for unit, _ in self._units.most_common() if unit), None):
+            return in_lines
+        looks = Counter(opinion.unit for opinion in set(self.opinions.values()))
+        return next((unit for unit, count in looks.items() if count > max(looks.total() / 2, 2)), None)
 
     @property
     def looks(self) -> int:
         return len(set(self.opinions.values()))
 
     def is_spelt_like(self, number: Number) -> bool:
-        return number.decimals == self.number.decimals and self.unit in (None, number.unit)
+        return number.decimals == self.number.decimals and self.number.unit in (None, number.unit)
 
     def is_this(self, step: int, area: Area, number: Number) -> bool:
         """Captions push one number into another's place, so the place alone does not say."""

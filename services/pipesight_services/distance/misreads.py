@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from pipesight_services.distance.request import Unit
+
 _TOP_SPEED = 4.0
 """In the counter's units a second, which may be feet: a cable drum at full speed."""
 _LEAP_COST = 2.5
@@ -18,6 +20,7 @@ class Opinion:
     """One look by the recogniser, which all pictures with the same pixels share."""
 
     value: float
+    unit: Unit | None = None
 
 
 Reading = tuple[float, Opinion]

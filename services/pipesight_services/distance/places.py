@@ -60,6 +60,7 @@ class Place:
     def _recognise(self, part: Image) -> Opinion | None:
         width = self.area.width
         line = read_line(part, round(width * _READ_PITCH / self._pitch))
+        units = [number.unit for number in numbers_in(line)]
         # What follows the last decimal is the unit, cut in half, which may pass for a digit.
         if self._decimals and (end := re.search(rf"\d ?[.,] ?\d{{{self._decimals}}}", line.text)):
             line = Line(line.text[: end.end()], line.centres, line.confidences)
@@ -69,7 +70,7 @@ class Place:
                 number.first * width > 0.6 * self._left_room and (1 - number.last) * width > 0.4 * self._pitch
             )
             if whole and number.decimals == self._decimals and number.confidence >= _LEAST_CONFIDENCE:
-                return Opinion(number.value)
+                return Opinion(number.value, units[0] if units else None)
         return None
 
 
@@ -106,4 +107,4 @@ def _coloured_ink(part: Image) -> Image | None:
     if apart.max() < _LEAST_COLOUR:
         return None
     grey = cv2.cvtColor(part, cv2.COLOR_RGB2GRAY)
-    return cv2.merge([cv2.convertScaleAbs(apart * 200 / apart.max() + grey * 0.2)] * 3)
+    return np.asarray(cv2.merge([cv2.convertScaleAbs(apart * 200 / apart.max() + grey * 0.2)] * 3))
