@@ -67,13 +67,19 @@ class Client:
         distance_unit: DistanceUnit.ValueType | None = None,
         reference: str | None = None,
         distance_table: Iterable[DistanceReading] = (),
+        sensitivity: messages.Sensitivity.ValueType | None = None,
         request_id: str | None = None,
         on_change: OnChange = lambda _: None,
     ) -> Inspection:
         """Uploads and waits. Raises InspectionError unless the inspection succeeds."""
         details: dict[str, Any] = {"pipe": pipe, "distance_unit": distance_unit, "reference": reference}
         submitted = self.submit(
-            video, **details, distance_table=distance_table, request_id=request_id, on_change=on_change
+            video,
+            **details,
+            distance_table=distance_table,
+            sensitivity=sensitivity,
+            request_id=request_id,
+            on_change=on_change,
         )
         return self.wait(submitted.name, on_change)
 
@@ -85,6 +91,7 @@ class Client:
         distance_unit: DistanceUnit.ValueType | None = None,
         reference: str | None = None,
         distance_table: Iterable[DistanceReading] = (),
+        sensitivity: messages.Sensitivity.ValueType | None = None,
         request_id: str | None = None,
         on_change: OnChange = lambda _: None,
     ) -> Inspection:
@@ -99,6 +106,7 @@ class Client:
             distance_unit=distance_unit,
             reference=reference,
             distance_table=distance_table,
+            sensitivity=sensitivity,
             upload=Upload(uri=str(video)) if in_bucket else describe_file(Path(video)),
         )
         if in_bucket:

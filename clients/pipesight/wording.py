@@ -48,7 +48,7 @@ def place(item: Finding | Observation | Gap) -> str:
     """Such as "3.5 m" or "3.5 to 9 ft". Empty if unknown, and with no unit if none was given."""
     if not (known := ends(item)):
         return ""
-    values = " to ".join(dict.fromkeys(number(one.value) for one in known))
+    values = " to ".join(dict.fromkeys(map(number, sorted(one.value for one in known))))
     return f"{values} {UNIT_NAMES.get(known[0].unit, '')}".strip()
 
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipesight_cli.options import Arithmetic, Backend, BundleFolder, CaFile, Json, Server, option
+from pipesight_cli.options import Arithmetic, Backend, BundleFolder, CaFile, Json, Sensitive, Server, option
 from pipesight_cli.remote import connect, refuse_local_options
 from pipesight_cli.summary import print_summary
 from pipesight_cli.terminal import cause_of, command, plain, say
 from pipesight_services.errors import BundleError, SettingsError
-from pipesight_services.inference.choices import BackendName, Precision
+from pipesight_services.inference.choices import BackendName, Precision, Sensitivity
 from pipesight_services.paths import find_inputs
 from pipesight_services.survey.formats import FORMATS
 from pipesight_services.video.formats import VIDEO_SUFFIXES
@@ -43,6 +43,7 @@ def analyze(
     out: Annotated[Path, _OUT] = Path("pipesight-results"),
     format: Annotated[list[str] | None, _FORMAT] = None,
     json: Json = False,
+    sensitivity: Sensitive = Sensitivity.NORMAL,
     distance_unit: Annotated[Unit | None, _UNIT] = None,
     distance_table: Annotated[Path | None, _TABLE] = None,
     pipes: Annotated[Path | None, _PIPES] = None,
@@ -77,7 +78,7 @@ def analyze(
         inputs = list(find_inputs(videos, VIDEO_SUFFIXES))
         found = [video for video, refusal in inputs if not refusal]
         details = Details(found, pipes, distance_unit and distance_unit.value, distance_table, encoding)
-        batch, all_pipes = Batch(analyzer, out, formats, again), AllPipes()
+        batch, all_pipes = Batch(analyzer, out, formats, again, sensitivity), AllPipes()
         for number, (video, refusal) in enumerate(inputs, start=1):
             try:
                 if refusal:

@@ -10,9 +10,11 @@ from pipesight.folder import folder_name, write_files
 from pipesight.names import shown
 from pipesight.receipt import finished_result, write_receipt
 from pipesight.upload import describe_file
+from pipesight.v1 import inspection_pb2
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight.wording import UNIT_NAMES
 from pipesight_cli.terminal import plain, progress_bar, say
+from pipesight_services.inference.choices import Sensitivity
 from pipesight_services.survey.formats import FILES
 from pipesight_services.video.files import require_content
 
@@ -35,9 +37,11 @@ class Batch:
     out: Path
     formats: Sequence[str]
     again: bool
+    sensitivity: Sensitivity
 
     def run(self, video: Path, stated: Inspection, title: str) -> Inspection:
         require_content(video)
+        stated.sensitivity = inspection_pb2.Sensitivity.Value(f"SENSITIVITY_{self.sensitivity.name}")
         folder = self.out / folder_name(video)
         made_from = self._made_from(video, stated)
         # An export from an earlier run must not go on telling another story than the result beside it.
@@ -62,6 +66,7 @@ class Batch:
         table = Inspection(distance_table=stated.distance_table).SerializeToString(deterministic=True)
         return {
             "video_sha256": describe_file(video).sha256,
+            "sensitivity": self.sensitivity.value,
             "distance_unit": UNIT_NAMES.get(stated.distance_unit, ""),
             "distance_table_sha256": hashlib.sha256(table).hexdigest() if table else "",
             **self.analyzer.settings(stated),

@@ -47,6 +47,7 @@ class ServerAnalyzer:
                 pipe=stated.pipe if stated.HasField("pipe") else None,
                 distance_unit=stated.distance_unit or None,
                 distance_table=stated.distance_table,
+                sensitivity=stated.sensitivity,
                 on_change=show,
             )
         except InspectionError as error:

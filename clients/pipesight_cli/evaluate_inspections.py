@@ -12,10 +12,10 @@ import typer
 from pipesight_cli import logs
 from pipesight_cli.evaluating import AsJson
 from pipesight_cli.logs import Unlogged
-from pipesight_cli.options import Arithmetic, Backend, BundleFolder, option
+from pipesight_cli.options import Arithmetic, Backend, BundleFolder, Sensitive, option
 from pipesight_cli.terminal import cause_of, command, plain, print_table, say
 from pipesight_services.errors import BundleError, InputError, SettingsError
-from pipesight_services.inference.choices import BackendName, Precision
+from pipesight_services.inference.choices import BackendName, Precision, Sensitivity
 from pipesight_services.paths import require_inputs
 from pipesight_services.video.formats import VIDEO_SUFFIXES
 
@@ -39,6 +39,7 @@ def inspections(
     time_offset: logs.TimeOffset = "0",
     video_table: logs.VideoTable = None,
     ignore_codes: logs.IgnoreCodes = "",
+    sensitivity: Sensitive = Sensitivity.NORMAL,
     as_json: AsJson = False,
     bundle: BundleFolder = None,
     backend: Backend = BackendName.AUTO,
@@ -57,7 +58,13 @@ def inspections(
         paths = require_inputs(videos, VIDEO_SUFFIXES)
         read = read_log(logs.log_source(log, encoding, time_offset, video_table, ignore_codes), paths, say)
         paths = [path for path in paths if unlogged is Unlogged.CLEAN or path in read.videos]
-        batch = Batch(Analyzer(bundle, backend, precision), out / RESULTS, ["html"], again=False)
+        batch = Batch(
+            Analyzer(bundle, backend, precision),
+            out / RESULTS,
+            ["html"],
+            again=False,
+            sensitivity=sensitivity,
+        )
         compared = [
             compare_video(path, _analyze(batch, path, f"{number}/{len(paths)} {path.name}"), read, tolerance)
             for number, path in enumerate(paths, start=1)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pipesight_services.inference.choices import BackendName, Precision
+from pipesight_services.inference.choices import BackendName, Precision, Sensitivity
 
 
 def option(flag: str, help: str, **settings: Any) -> Any:
@@ -34,6 +34,9 @@ BundleFolder = Annotated[Path | None, option("--bundle", "A bundle to use in pla
 Backend = Annotated[BackendName, option("--backend", "What runs the networks; auto prefers OpenVINO.")]
 Arithmetic = Annotated[
     Precision, option("--precision", "fastest is bfloat16 or float16 where the hardware has it.")
+]
+Sensitive = Annotated[
+    Sensitivity, option("--sensitivity", "high misses less, and leaves more to reject.", case_sensitive=False)
 ]
 Json = Annotated[bool, option("--json", "Print JSON, one line per input, in place of a table.")]
 Seed = Annotated[int, option("--seed", "Seed of every random choice.", min=0)]

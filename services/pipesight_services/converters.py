@@ -14,6 +14,7 @@ from pipesight_services.distance.request import DistanceRequest, Unit
 from pipesight_services.distance.track import DistanceTrack
 from pipesight_services.errors import RequestError
 from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inference.choices import Sensitivity
 from pipesight_services.inspection.result import Analysis, Finding, Sighting
 from pipesight_services.video.coverage import Gap
 
@@ -38,6 +39,11 @@ def distance_request(stated: inspection_pb2.Inspection) -> DistanceRequest:
         if table.setdefault(time, value) != value:
             raise RequestError(f"distance_table gives two distances for {time:g} s")
     return DistanceRequest(own_units.pop() if own_units else unit, tuple(sorted(table.items())))
+
+
+def sensitivity_of(stated: inspection_pb2.Inspection) -> Sensitivity:
+    name = inspection_pb2.Sensitivity.Name(stated.sensitivity or inspection_pb2.SENSITIVITY_NORMAL)
+    return Sensitivity[name.removeprefix("SENSITIVITY_")]
 
 
 def bundle_message(bundle: Bundle) -> detection_pb2.Bundle:

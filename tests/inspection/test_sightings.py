@@ -83,7 +83,7 @@ def test_a_second_defect_in_one_interval_is_not_lost():
     ]
 
 
-@pytest.mark.parametrize(("corner", "labels"), [(0.55, ["a", "b"]), (0.12, ["a"])])
+@pytest.mark.parametrize(("corner", "labels"), [(0.55, ["a", "b"]), (0.12, ["unclassified"])])
 def test_a_second_class_in_the_same_picture_is_a_defect_unless_it_is_the_same_box(corner, labels):
     corners = np.array([[0.1, 0.1, 0.5, 0.5], [corner, corner, corner + 0.4, corner + 0.4]])
     both = Boxes(corners, np.array([0.9, 0.8]), np.array([0, 1]))

@@ -26,6 +26,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Sensitivity:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SensitivityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Sensitivity.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SENSITIVITY_UNSPECIFIED: _Sensitivity.ValueType  # 0
+    SENSITIVITY_LOW: _Sensitivity.ValueType  # 1
+    """Fewer findings, more of them right."""
+    SENSITIVITY_NORMAL: _Sensitivity.ValueType  # 2
+    SENSITIVITY_HIGH: _Sensitivity.ValueType  # 3
+    """Fewer defects missed, and more findings to reject."""
+
+class Sensitivity(_Sensitivity, metaclass=_SensitivityEnumTypeWrapper):
+    """Which of the bundle's measured operating points an analysis uses."""
+
+SENSITIVITY_UNSPECIFIED: Sensitivity.ValueType  # 0
+SENSITIVITY_LOW: Sensitivity.ValueType  # 1
+"""Fewer findings, more of them right."""
+SENSITIVITY_NORMAL: Sensitivity.ValueType  # 2
+SENSITIVITY_HIGH: Sensitivity.ValueType  # 3
+"""Fewer defects missed, and more findings to reject."""
+Global___Sensitivity: _TypeAlias = Sensitivity  # noqa: Y015
+
 class _InspectionState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -172,6 +196,7 @@ class Inspection(_message.Message):
     UPDATE_TIME_FIELD_NUMBER: _builtins.int
     DISTANCE_TABLE_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
+    SENSITIVITY_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this message as a stored file."""
     source: _builtins.str
@@ -198,6 +223,8 @@ class Inspection(_message.Message):
     """Set once it has succeeded, also in a list, which leaves the findings out. Output only."""
     error_reason: _error_reason_pb2.ErrorReason.ValueType
     """Set together with error. Output only."""
+    sensitivity: Global___Sensitivity.ValueType
+    """Absent means normal. A local result has it too."""
     @_builtins.property
     def video(self) -> Global___Video: ...
     @_builtins.property
@@ -275,10 +302,11 @@ class Inspection(_message.Message):
         update_time: _timestamp_pb2.Timestamp | None = ...,
         distance_table: _abc.Iterable[Global___DistanceReading] | None = ...,
         review: _review_pb2.Review | None = ...,
+        sensitivity: Global___Sensitivity.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_state", b"_state", "bundle", b"bundle", "condition", b"condition", "coverage", b"coverage", "create_time", b"create_time", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "folder", b"folder", "name", b"name", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "review", b"review", "run", b"run", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_sensitivity", b"_sensitivity", "_state", b"_state", "bundle", b"bundle", "condition", b"condition", "coverage", b"coverage", "create_time", b"create_time", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "folder", b"folder", "name", b"name", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "review", b"review", "run", b"run", "sensitivity", b"sensitivity", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_state", b"_state", "bundle", b"bundle", "condition", b"condition", "coverage", b"coverage", "create_time", b"create_time", "distance_table", b"distance_table", "distance_track", b"distance_track", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "findings", b"findings", "folder", b"folder", "format_version", b"format_version", "name", b"name", "observations", b"observations", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "review", b"review", "run", b"run", "score_tracks", b"score_tracks", "source", b"source", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit", "_error", b"_error", "_error_reason", b"_error_reason", "_finding_count", b"_finding_count", "_folder", b"_folder", "_name", b"_name", "_reference", b"_reference", "_run", b"_run", "_sensitivity", b"_sensitivity", "_state", b"_state", "bundle", b"bundle", "condition", b"condition", "coverage", b"coverage", "create_time", b"create_time", "distance_table", b"distance_table", "distance_track", b"distance_track", "distance_unit", b"distance_unit", "error", b"error", "error_reason", b"error_reason", "finding_count", b"finding_count", "findings", b"findings", "folder", b"folder", "format_version", b"format_version", "name", b"name", "observations", b"observations", "pipe", b"pipe", "progress", b"progress", "reference", b"reference", "review", b"review", "run", b"run", "score_tracks", b"score_tracks", "sensitivity", b"sensitivity", "source", b"source", "state", b"state", "update_time", b"update_time", "upload", b"upload", "video", b"video"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__distance_unit: _TypeAlias = _typing.Literal["distance_unit"]  # noqa: Y015
     _WhichOneofArgType__distance_unit: _TypeAlias = _typing.Literal["_distance_unit", b"_distance_unit"]  # noqa: Y015
@@ -296,6 +324,8 @@ class Inspection(_message.Message):
     _WhichOneofArgType__reference: _TypeAlias = _typing.Literal["_reference", b"_reference"]  # noqa: Y015
     _WhichOneofReturnType__run: _TypeAlias = _typing.Literal["run"]  # noqa: Y015
     _WhichOneofArgType__run: _TypeAlias = _typing.Literal["_run", b"_run"]  # noqa: Y015
+    _WhichOneofReturnType__sensitivity: _TypeAlias = _typing.Literal["sensitivity"]  # noqa: Y015
+    _WhichOneofArgType__sensitivity: _TypeAlias = _typing.Literal["_sensitivity", b"_sensitivity"]  # noqa: Y015
     _WhichOneofReturnType__state: _TypeAlias = _typing.Literal["state"]  # noqa: Y015
     _WhichOneofArgType__state: _TypeAlias = _typing.Literal["_state", b"_state"]  # noqa: Y015
     @_typing.overload
@@ -314,6 +344,8 @@ class Inspection(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reference) -> _WhichOneofReturnType__reference | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__run) -> _WhichOneofReturnType__run | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sensitivity) -> _WhichOneofReturnType__sensitivity | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__state) -> _WhichOneofReturnType__state | None: ...
 

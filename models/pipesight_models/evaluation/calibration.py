@@ -19,13 +19,13 @@ def logit(chances: Floats) -> Floats:
 def fit_chances(logits: Floats, hits: Array) -> Floats:
     """Platt scaling: a weight for each column of `logits`, then a bias. The first column is the score."""
     inputs = np.column_stack([logits, np.ones(len(logits))]).astype(np.float64)
-    unchanged = np.eye(inputs.shape[1])[0]
+    unchanged: Floats = np.eye(inputs.shape[1])[0]
 
     def cost(weights: Floats) -> float:
         signed = np.where(hits, -1, 1) * (inputs @ weights)
         return float(np.logaddexp(0, signed).sum() + _PRIOR_WEIGHT * np.square(weights - unchanged).sum() / 2)
 
-    weights = unchanged
+    weights: Floats = unchanged
     for _ in range(_STEPS):
         chances = (1 + np.tanh(inputs @ weights / 2)) / 2
         slope = inputs.T @ (chances - hits) + _PRIOR_WEIGHT * (weights - unchanged)

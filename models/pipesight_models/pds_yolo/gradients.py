@@ -34,7 +34,7 @@ class _Mean(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:
-        spread = (gradient / context.shape[2:].numel()).expand(context.shape)
+        spread: Tensor = (gradient / context.shape[2:].numel()).expand(context.shape)
         return spread.contiguous(memory_format=torch.channels_last)
 
 

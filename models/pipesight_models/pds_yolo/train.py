@@ -31,13 +31,14 @@ class DetectorRecipe:
     changes: Changes = Changes()  # noqa: RUF009 (it is frozen)
     batch_size: int = 32
     learning_rate: float = 2e-3
-    backbone_rate: float = 0.3
+    backbone_rate: float = 0.12
     weight_decay: float = 0.1
     warmup_steps: int = 100
     decay_share: float = 0.7
     """The rate is flat until this share of the run is left, so a young run can be lengthened."""
-    mosaic_share: float = 0.3
-    mosaic_until: float = 0.85
+    mixed_share: float = 0.7
+    """Of the pictures: mosaics of four, or blends of two."""
+    mixed_until: float = 0.85
     average_decay: float = 0.995
     confidence: float = 0.25
     overlap: float = 0.6
@@ -60,7 +61,7 @@ def train_detector(
     identity = inputs | {"size": recipe.size, "classes": stills.labels, "switches": asdict(recipe.changes)}
     identity["backbone"] = recipe.backbone
     parts = {"model": model, "average": average, "optimizer": optimizer}
-    checkpoint = Checkpoint(run / "checkpoint.pt", identity, parts)  # type: ignore[arg-type]
+    checkpoint = Checkpoint(run / "checkpoint.pt", identity, parts)
     curves = Curves(run, "detector", recipe.epochs, report)
     criterion = DetectorLoss(model)
     steps = -(-len(stills.train) // recipe.batch_size)
@@ -68,8 +69,8 @@ def train_detector(
     for epoch in range(checkpoint.restore(recipe.epochs), recipe.epochs):
         model.train()
         random = np.random.default_rng([recipe.seed, epoch])
-        mosaic_share = recipe.mosaic_share if epoch < recipe.mosaic_until * recipe.epochs else 0.0
-        batches = varied_batches(stills.train, recipe.size, recipe.batch_size, random, mosaic_share)
+        mixed_share = recipe.mixed_share if epoch < recipe.mixed_until * recipe.epochs else 0.0
+        batches = varied_batches(stills.train, recipe.size, recipe.batch_size, random, mixed_share)
         total = 0.0
         for step, (images, boxes) in enumerate(curves.track(epoch + 1, batches, steps), start=epoch * steps):
             with mixed_precision(device):

@@ -65,4 +65,4 @@ class _Head(Detect):
     def __init__(self, class_count: int) -> None:
         super().__init__(class_count, ch=(_MIDDLE, _COARSE))
         self.stride = torch.tensor(STRIDES[1:], dtype=torch.float32)
-        self.bias_init()
+        self.bias_init()  # type: ignore[no-untyped-call]

@@ -7,7 +7,7 @@ import numpy as np
 from pipesight_models.stills.appearance import fill_text_masks, vary_appearance
 from pipesight_models.stills.dataset import Still
 from pipesight_models.stills.joints import draw_sound_joint
-from pipesight_models.stills.viewpoint import mosaic, vary_viewpoint
+from pipesight_models.stills.viewpoint import blend, mosaic, vary_viewpoint
 from pipesight_services.arrays import Image
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.errors import InputError
@@ -17,6 +17,7 @@ from pipesight_services.video.stills import read_still
 Batch = tuple[Image, list[Boxes]]
 
 _JOINT_SHARE_SOUND, _JOINT_SHARE_WITH_DEFECTS = 0.5, 0.08
+_BLENDED_OF_MIXED = 0.3
 
 
 def read_picture(still: Still) -> Image:
@@ -37,7 +38,7 @@ def varied_batches(
     size: tuple[int, int],
     batch_size: int,
     random: np.random.Generator,
-    mosaic_share: float = 0.0,
+    mixed_share: float = 0.0,
 ) -> Iterator[Batch]:
     """One shuffled pass in full batches; the last is topped up from the first."""
 
@@ -48,7 +49,10 @@ def varied_batches(
         return vary_viewpoint(image, boxes, size, random)
 
     def example(index: int) -> tuple[Image, Boxes]:
-        if random.random() < mosaic_share:
+        chance = random.random()
+        if chance < mixed_share * _BLENDED_OF_MIXED:
+            image, boxes = blend(view(index), view(int(random.integers(len(stills)))))
+        elif chance < mixed_share:
             image, boxes = mosaic([view(i) for i in (index, *random.integers(len(stills), size=3))], random)
         else:
             image, boxes = view(index)

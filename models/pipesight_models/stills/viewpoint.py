@@ -1,4 +1,4 @@
-"""Other views of a still: shifted, rolled, mirrored, zoomed in on a defect, or tiled with others."""
+"""Other views of a still: shifted, rolled, mirrored, zoomed in on a defect, or mixed with others."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def vary_viewpoint(
         zoom = float(np.clip(random.uniform(0.5, 1.0) / max(right - left, bottom - top, 1e-3), 1, 3.5))
         centre = np.clip(centre + random.uniform(-0.15, 0.15, 2) / zoom, 0.5 / zoom, 1 - 0.5 / zoom)
     else:
-        centre, zoom = random.uniform(0.38, 0.62, 2), float(np.exp(random.uniform(-0.35, 0.3)))
+        centre, zoom = random.uniform(0.35, 0.65, 2), float(np.exp(random.uniform(-0.45, 0.4)))
     # Cameras' pictures range from square to 16:9, and all are stretched to one size.
     stretch = np.exp(random.uniform(-0.15, 0.15) * np.array([1, -1])) * [random.choice([-1, 1]), 1]
     roll = np.radians(random.normal(0, 4))
@@ -60,6 +60,13 @@ def mosaic(views: Sequence[tuple[Image, Boxes]], random: np.random.Generator) ->
         corners.append(kept.corners)
         classes.append(kept.classes)
     return canvas, Boxes.certain(np.concatenate(corners), np.concatenate(classes))
+
+
+def blend(first: tuple[Image, Boxes], second: tuple[Image, Boxes]) -> tuple[Image, Boxes]:
+    """Two equally sized views over one another, so that neither can be known by heart."""
+    corners = np.concatenate([first[1].corners, second[1].corners])
+    classes = np.concatenate([first[1].classes, second[1].classes])
+    return cv2.addWeighted(first[0], 0.5, second[0], 0.5, 0), Boxes.certain(corners, classes)
 
 
 def _patch_of_wall(random: np.random.Generator) -> Array:

@@ -73,6 +73,12 @@ class DetectorPart(Thresholded):
     sweep_confidence: float = Field(default=0.65, gt=0, le=1)
     """The least confidence at which boxes alone make a finding, outside every interval."""
 
+    def at(self, sensitivity: Sensitivity) -> "DetectorPart":
+        """With that sensitivity's thresholds. The sweep's keeps its share of the way up to certainty."""
+        confidence = self.confidence_at(sensitivity)
+        doubt = (1 - self.sweep_confidence) * (1 - confidence) / max(1 - self.confidence, 1e-6)
+        return self.model_copy(update={"confidence": confidence, "sweep_confidence": 1 - doubt})
+
 
 class FeaturesPart(Part):
     labels: list[str] = Field(min_length=1)

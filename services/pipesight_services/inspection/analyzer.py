@@ -7,7 +7,7 @@ from pathlib import Path
 from pipesight.folder import folder_name, write_message
 from pipesight.names import shown
 from pipesight.v1.inspection_pb2 import Inspection
-from pipesight_services.converters import bundle_message, distance_request, inspection_message
+from pipesight_services.converters import bundle_message, distance_request, inspection_message, sensitivity_of
 from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
@@ -54,11 +54,11 @@ class Analyzer:
     ) -> Inspection:
         """Writes the video's folder under `out`. Raises InputError if the video gives no picture.
 
-        `stated` may give the pipe, the distance unit and a distance table.
+        `stated` may give the pipe, the sensitivity, the distance unit and a distance table.
         """
         stated = stated or Inspection()
         out.mkdir(parents=True, exist_ok=True)
-        analysis = self._pipeline.analyze(video, progress, distance_request(stated))
+        analysis = self._pipeline.analyze(video, progress, distance_request(stated), sensitivity_of(stated))
         folder = out / folder_name(video)
         inspection = inspection_message(video, analysis, bundle_message(self._bundle))
         _state(inspection, stated)
@@ -84,3 +84,5 @@ def _state(inspection: Inspection, stated: Inspection) -> None:
         inspection.pipe.CopyFrom(stated.pipe)
     if stated.distance_unit:
         inspection.distance_unit = stated.distance_unit
+    if stated.sensitivity:
+        inspection.sensitivity = stated.sensitivity

@@ -22,7 +22,8 @@ from pipesight_services.features.path import CameraPath
 from pipesight_services.features.rows import FeatureRows
 from pipesight_services.inference.backend import Backend
 from pipesight_services.inference.bundle import Bundle
-from pipesight_services.inference.manifest import DetectorPart
+from pipesight_services.inference.choices import Sensitivity
+from pipesight_services.inference.manifest import DetectorPart, LocalizerPart
 from pipesight_services.inspection.looks import Look, look_at
 from pipesight_services.inspection.outside import Surroundings
 from pipesight_services.inspection.places import place_findings
@@ -53,6 +54,7 @@ class Pipeline:
     localizer: Localizer
     detector: Detector
     detector_part: DetectorPart
+    localizer_part: LocalizerPart
     batch_size: int = DEFAULT_BATCH_SIZE
 
     @classmethod
@@ -62,6 +64,7 @@ class Pipeline:
             LocalLocalizer(bundle.localizer, backend),
             LocalDetector(bundle.detector, backend),
             bundle.detector,
+            bundle.localizer,
             batch_size,
         )
 
@@ -70,13 +73,13 @@ class Pipeline:
         video: Path,
         progress: Progress = lambda done, total: None,
         distances: DistanceRequest = FROM_THE_PICTURE,
+        sensitivity: Sensitivity = Sensitivity.NORMAL,
     ) -> Analysis:
+        part, least = self.detector_part.at(sensitivity), self.localizer_part.confidence_at(sensitivity)
         with VideoReader(video) as reader, FrameSpool() as spool:
-            seen = SeenSteps(reader, spool, self.detector_part.input_size)
+            seen = SeenSteps(reader, spool, part.input_size)
             follower, surroundings = Follower(distances, spool), Surroundings()
-            collector = SightingCollector(
-                self.detector_part, lambda step: _jpeg(spool.picture(step)), follower.stands
-            )
+            collector = SightingCollector(part, lambda step: _jpeg(spool.picture(step)), follower.stands)
             tracks: list[ScoreTrack] = []
 
             def on_step(step: Step, image: Image) -> None:
@@ -88,8 +91,9 @@ class Pipeline:
                 images = waiting.images(timed_items("decode_wait", decoded))
                 # Closed at once on an error, so that a remote stage gets its place back.
                 with closing(waiting.rows(timed_items("features", self.extractor.extract(images)))) as rows:
-                    for stretch in timed_items("localizer", self.localizer.locate(rows)):
-                        looks = self._look(stretch, *waiting.take(len(stretch.scores)), spool)
+                    for located in timed_items("localizer", self.localizer.locate(rows)):
+                        stretch = located.at_least(least)
+                        looks = self._look(stretch, waiting, spool, part.confidence)
                         collector.add(looks, stretch.intervals, surroundings.changes(looks[-1].step.end))
                         _extend_tracks(tracks, looks)
                         spool.release_before(
@@ -98,9 +102,11 @@ class Pipeline:
             with timed("findings"):
                 return _conclude(reader.info, collector.finish(), seen.gaps(), follower, surroundings, tracks)
 
-    def _look(self, stretch: Stretch, steps: list[Step], fresh: list[bool], spool: FrameSpool) -> list[Look]:
+    def _look(
+        self, stretch: Stretch, waiting: _WaitingSteps, spool: FrameSpool, confidence: float
+    ) -> list[Look]:
+        steps, fresh = waiting.take(len(stretch.scores))
         with timed("detector"):
-            confidence = self.detector_part.confidence
             return look_at(stretch, steps, fresh, spool, self.detector, confidence, self.batch_size)
 
 

@@ -24,6 +24,9 @@ _LONGEST_TRACK = 120 * STEPS_PER_SECOND
 _HELD_BONUS = 0.02  # Per step. A picture that the operator held is sharp and well framed.
 _SAME_THING = 0.3
 """Boxes that overlap more than this are two guesses at one defect."""
+_SAME_BOX = 0.6
+_RIVAL_SHARE = 0.75
+"""With this much of a class's confidence going to other guesses, the reviewer is left to name it."""
 
 
 class SightingCollector:
@@ -112,7 +115,9 @@ class SightingCollector:
         standing = np.array([self._stands(look.step.shown) for look in looks]) & (merits > 0)
         key = looks[int((merits * bonus * (standing if standing.any() else 1)).argmax())]
         box = in_view = None
-        if label != UNCLASSIFIED:
+        if label != UNCLASSIFIED and sum(_rival(look, kind) for look in looks) >= _RIVAL_SHARE * merits.sum():
+            label = UNCLASSIFIED
+        if named.any():
             own = key.boxes[key.boxes.classes == kind]
             box = own.corners[own.confidences.argmax()]
             runs = unbroken([look for look, merit in zip(looks, merits, strict=True) if merit], SWEEP_STRIDE)
@@ -143,6 +148,13 @@ def _apart_from(look: Look, kind: int) -> Look:
     boxes, own = look.boxes, look.boxes.classes == kind
     overlap = box_iou(boxes.corners, boxes.corners[own]).max(axis=1, initial=0)
     return replace(look, boxes=boxes[~own & (overlap < _SAME_THING)])
+
+
+def _rival(look: Look, kind: int) -> float:
+    """The best confidence of another class on top of a box of this one."""
+    boxes, own = look.boxes, look.boxes.classes == kind
+    overlap = box_iou(boxes.corners, boxes.corners[own]).max(axis=1, initial=0)
+    return float(boxes.confidences[~own & (overlap >= _SAME_BOX)].max(initial=0))
 
 
 def _evidence(confidences: Floats) -> Floats:

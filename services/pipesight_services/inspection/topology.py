@@ -48,4 +48,5 @@ def open_pipeline(
         if remote.detector
         else LocalDetector(bundle.detector, networks()),
         bundle.detector,
+        bundle.localizer,
     )

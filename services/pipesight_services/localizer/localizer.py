@@ -37,6 +37,9 @@ class Stretch:
     scores: Floats
     intervals: list[Interval]
 
+    def at_least(self, confidence: float) -> "Stretch":
+        return Stretch(self.scores, [one for one in self.intervals if one.confidence >= confidence])
+
 
 class Localizer(Protocol):
     def locate(self, chunks: Iterable[FeatureRows]) -> Iterator[Stretch]:

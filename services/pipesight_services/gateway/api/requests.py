@@ -4,7 +4,7 @@ import re
 
 from google.protobuf.descriptor import EnumDescriptor
 
-from pipesight.v1.inspection_pb2 import Direction, Inspection, Upload
+from pipesight.v1.inspection_pb2 import Direction, Inspection, Sensitivity, Upload
 from pipesight.v1.place_pb2 import DistanceUnit
 from pipesight_services.converters import distance_request
 from pipesight_services.errors import LimitError, RequestError
@@ -66,11 +66,13 @@ def stated_fields(given: Inspection, most_bytes: int) -> Inspection:
     distance_request(given)
     enum_name("inspection.pipe.direction", Direction.DESCRIPTOR, pipe.direction)
     enum_name("inspection.distance_unit", DistanceUnit.DESCRIPTOR, given.distance_unit)
+    enum_name("inspection.sensitivity", Sensitivity.DESCRIPTOR, given.sensitivity)
     stated = Inspection(
         source=checked_text("inspection.source", given.source or uri, MOST_SOURCE_LETTERS),
         pipe=pipe if given.HasField("pipe") else None,
         distance_unit=given.distance_unit or None,
         distance_table=given.distance_table,
+        sensitivity=given.sensitivity or None,
         reference=checked_text("inspection.reference", given.reference) or None,
         upload=Upload(size_bytes=upload.size_bytes, sha256=upload.sha256.lower(), uri=uri or None),
     )

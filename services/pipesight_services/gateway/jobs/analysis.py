@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
 
-from pipesight_services.converters import distance_request
+from pipesight_services.converters import distance_request, sensitivity_of
 from pipesight_services.errors import BundleError, OverloadedError, TokenError, UnavailableError
 from pipesight_services.gateway.jobs.attempt import Attempt, StoppedError, local_video
 from pipesight_services.gateway.jobs.outcomes import Outcomes
@@ -104,9 +104,11 @@ class Analyses:
         _log.info("analysing %s, run %d, attempt %d", record.name, record.run, record.attempt)
         try:
             with self._time_limit.watching(partial(self._outcomes.fail, record, "TIMED_OUT")):
-                path, distances = video(), distance_request(stated(record))
+                path, asked = video(), stated(record)
                 try:
-                    analysis = self._pipeline.analyze(path, attempt.note_progress, distances)
+                    analysis = self._pipeline.analyze(
+                        path, attempt.note_progress, distance_request(asked), sensitivity_of(asked)
+                    )
                 except UnavailableError as error:
                     if self._checks and NOT_READY not in str(error):
                         setbacks.note_loss(attempt.seconds_read)
