@@ -59,4 +59,8 @@ protos: $(DEV)/.installed
 
 bench: $(DEV)/.installed
 	$(DEV)/bin/python benchmarks/analyze.py
+	$(DEV)/bin/python benchmarks/counter_cost.py
 	$(DEV)/bin/python benchmarks/gateway.py
+	$(DEV)/bin/python benchmarks/console.py
+	$(DEV)/bin/python benchmarks/edge_streams.py
+	$(DEV)/bin/python benchmarks/edge.py
