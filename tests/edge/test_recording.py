@@ -5,15 +5,15 @@ import random
 import shutil
 import time
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from types import SimpleNamespace
 
 import av
 import pytest
 
 from numbered_pictures import numbered, numbers_in, write_numbered
+from pipesight_services.edge import assembly, recording
 from pipesight_services.edge import recorder as recorder_module
-from pipesight_services.edge import recording
 from pipesight_services.edge.assembly import assemble
 from pipesight_services.edge.camera import camera_frames
 from pipesight_services.edge.capture import capture_file
@@ -21,6 +21,7 @@ from pipesight_services.edge.pictures import Pictures
 from pipesight_services.edge.playback import Playback
 from pipesight_services.edge.recorder import Recorder
 from pipesight_services.edge.room import measure_room
+from pipesight_services.edge.segments import read_segment
 from pipesight_services.edge.spool import Manifest, Spool, open_spool
 from pipesight_services.errors import SettingsError
 from pipesight_services.video.coverage import measure_coverage
@@ -299,3 +300,15 @@ def test_a_survey_of_another_format_is_reported_and_kept(spool, notices, frames)
 def test_two_agents_cannot_share_a_spool(spool, notices, tmp_path):
     with pytest.raises(SettingsError, match="another agent"), open_spool(tmp_path, notices):
         pass
+
+
+def test_a_segment_that_reads_short_the_second_time_is_not_joined_as_whole(
+    spool, notices, frames, monkeypatch
+):
+    begin(spool, notices, frames).end()
+    [survey] = spool.surveys()
+    with monkeypatch.context() as patch:
+        patch.setattr(assembly, "read_segment", lambda path: islice(read_segment(path), 5))
+        with pytest.raises(OSError, match="read differently"):
+            assemble(survey)
+    assert [len(video.frames) for video in delivered(spool)] == [len(frames)]

@@ -1,5 +1,6 @@
 """Joins a closed survey's segments into the one video that is uploaded, with its holes stated in it."""
 
+import errno
 import json
 from collections.abc import Iterator
 from contextlib import closing
@@ -31,7 +32,7 @@ def assemble(survey: Survey) -> None:
         stock.holes.append((0.0, LEAST_HOLE))
         frames = _blank()
     elif len(stock.formats) == 1:
-        frames = _copied(survey)
+        frames = _copied(survey, stock)
     else:
         _encode_anew(survey, stock, encoded)
         frames = read_segment(encoded)
@@ -62,9 +63,14 @@ def _tags(survey: Survey, stock: Stock) -> dict[str, str]:
     return tags | ({"comment": SIMULATED_TAG} if survey.manifest.simulated else {})
 
 
-def _copied(survey: Survey) -> Iterator[Coded]:
+def _copied(survey: Survey, stock: Stock) -> Iterator[Coded]:
+    missing = stock.frames
     for index in range(len(survey.manifest.segments)):
-        yield from read_segment(survey.segment_path(index))
+        for coded in read_segment(survey.segment_path(index)):
+            missing -= 1
+            yield coded
+    if missing > 0:  # No hole would tell of them, and the segments are about to go.
+        raise OSError(errno.EIO, "one of them has read differently twice")
 
 
 def _blank() -> Iterator[Coded]:

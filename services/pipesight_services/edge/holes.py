@@ -20,6 +20,7 @@ class Stock:
     formats: set[tuple[int, int, str, bytes | None]] = field(default_factory=set)
     """Width, height, codec and its parameters."""
     period: float = 1.0
+    frames: int = 0
     damaged: bool = False
 
 
@@ -39,6 +40,7 @@ def take_stock(survey: Survey) -> Stock:
                 keys.append(coded.time)
             times.append(coded.time)
             count += 1
+        stock.frames += count
         if count != segment.frames:
             stock.damaged = True
             stock.holes.append((segment.start, segment.end or segment.start))

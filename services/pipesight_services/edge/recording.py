@@ -7,9 +7,10 @@ from contextlib import suppress
 
 import av
 
+from pipesight_services.durable import sync
 from pipesight_services.edge.coded import Coded, MatroskaWriter
 from pipesight_services.edge.segments import read_segment
-from pipesight_services.edge.spool import Segment, Survey, sync
+from pipesight_services.edge.spool import Segment, Survey
 
 SEGMENT_SECONDS = 30.0
 LEAST_HOLE = 0.5

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
 import time
 import uuid
@@ -16,6 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from pipesight_services.durable import sync
 from pipesight_services.edge.notices import Notices
 from pipesight_services.errors import SettingsError
 
@@ -51,14 +51,6 @@ class Manifest(BaseModel, extra="forbid"):
     """Set once the segments have been joined. From then on, every upload sends the same bytes."""
     attempt: int = 1
     """Part of the request id. It changes only when the gateway can no longer complete the last request."""
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def replace_durably(draft: Path, path: Path) -> None:

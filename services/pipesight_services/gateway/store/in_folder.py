@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipesight_services.durable import sync
 from pipesight_services.errors import DiskFullError, NotFoundError, OffsetError
 from pipesight_services.gateway.store.storage import PIECE_BYTES, video_key, wrong_hash
 
@@ -42,9 +43,9 @@ class _File:
                 shutil.copyfile(content, partial)
             else:
                 partial.write_bytes(content)
-            _sync(partial)
+            sync(partial)
             partial.replace(self.path)
-        _sync(*(folder for folder in self.path.parents if folder.is_relative_to(self.root)))
+        sync(*(folder for folder in self.path.parents if folder.is_relative_to(self.root)))
 
     @contextmanager
     def local(self) -> Iterator[Path]:
@@ -72,7 +73,7 @@ class Folder:
     def writing_folder(self, key: str) -> Iterator[Path]:
         folder = self._root / key
         yield folder
-        _sync(*folder.rglob("*"), folder, folder.parent)
+        sync(*folder.rglob("*"), folder, folder.parent)
 
     def remove_folder(self, key: str) -> None:
         # Whoever is still writing there finds the inspection gone, and removes the rest.
@@ -102,7 +103,7 @@ class Folder:
                 file.flush()
             os.fsync(file.fileno())
             if offset == 0:
-                _sync(video.parent, self._root)
+                sync(video.parent, self._root)
             if offset + len(data) < size:
                 return False
             file.seek(0)
@@ -113,12 +114,3 @@ class Folder:
 
     def tidy(self, inspection_id: str) -> None:
         """The upload is the video."""
-
-
-def _sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
