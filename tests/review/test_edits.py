@@ -15,7 +15,7 @@ from pipesight.v1.survey_pb2 import DECISION_ACCEPTED, DECISION_PENDING
 from pipesight_services.gateway.scopes import Scope
 from reviewing import Reviewer
 from sample_surveys import along, gap, rows
-from seeded_store import analysed, seed
+from seeded_store import analysed, found, seed
 
 CRACK = {"standard": "STANDARD_PACP", "code": "CL"}
 
@@ -99,6 +99,30 @@ def test_a_gap_in_the_pipe_needs_acknowledging_unless_it_repeats_one_in_the_vide
     reviewer = Reviewer(client, seed(store, project, result))
     assert list(reviewer.edit(acknowledge_gap=0).review.gaps) == [0, 2]
     assert "1 gap to acknowledge" in refusal(lambda: reviewer.edit(sign_off={}))
+
+
+def test_a_gap_is_one_step_although_the_counter_was_last_read_before_it(store, project, client):
+    result = analysed(gaps=[gap(10, 20, 1, 2)])
+    result.coverage.pipe.gaps.append(gap(9, 21, 1, 2))
+    assert list(client.get(seed(store, project, result)).review.gaps) == [1]
+
+
+def test_acknowledging_a_stretch_of_pipe_acknowledges_no_other(store, project, client):
+    result = analysed()
+    passed = [(30, 32, 5, 9), (30, 32, 12, 15), (30, 31, 6, 7)]
+    result.coverage.pipe.gaps.extend(gap(*one, reason="TOO_FAST") for one in passed)
+    reviewer = Reviewer(client, seed(store, project, result))
+    assert list(reviewer.edit(acknowledge_gap=0).review.acknowledged_gaps) == [0, 2]
+    reviewer.edit(acknowledge_gap=2)  # The console has moved on to it before that answer comes.
+    assert "has been acknowledged" in refusal(lambda: reviewer.edit(acknowledge_gap=2))
+    assert "1 gap to acknowledge" in refusal(lambda: reviewer.edit(sign_off={}))
+
+
+def test_a_finding_of_doubtful_class_keeps_its_box_when_it_is_named(store, project, client):
+    result = analysed(found("rupture", 10, 20))
+    result.findings[0].label = "unclassified"
+    named = Reviewer(client, seed(store, project, result)).accept("1", label="crack").observation
+    assert named.box == result.findings[0].detections[0].box
 
 
 def test_undo_takes_back_ones_own_edits_in_turn_and_erases_no_trail(reviewer):

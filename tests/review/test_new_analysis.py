@@ -1,4 +1,5 @@
 import random
+from contextlib import closing
 
 import pytest
 
@@ -7,6 +8,8 @@ from pipesight import ApiError
 from pipesight.v1.review_edit_pb2 import Decisions, Edit, TrailEntry
 from pipesight.v1.review_pb2 import REVIEW_STATE_IN_PROGRESS, REVIEW_STATE_SIGNED_OFF
 from pipesight.v1.survey_pb2 import DECISION_ACCEPTED, DECISION_PENDING, DECISION_REJECTED
+from pipesight_services.gateway.store.store import Store
+from pipesight_services.gateway.store.tables import now
 from pipesight_services.review.changes import entered
 from pipesight_services.review.edits import Editor
 from pipesight_services.review.overlay import lay_over
@@ -78,6 +81,19 @@ def test_nothing_new_hides_behind_an_old_rejection_or_sign_off(store, reviewer, 
         last_step = reviewer.edit(acknowledge_gap=len(gaps) - 1)
     assert not last_step.review.HasField("sign_off")
     assert reviewer.edit(sign_off={}).review.state == REVIEW_STATE_SIGNED_OFF
+
+
+def test_retention_spares_the_video_that_a_review_needs_to_come_back(tmp_path, result):
+    with Server(tmp_path, role="gateway") as own, closing(Store(own.data)) as store:
+        client = own.client(own.token())
+        waiting, unreviewed, done = (seed(store, "default", result) for _ in range(3))
+        for name in (waiting, done):
+            Reviewer(client, name).finish()
+        for name in (waiting, unreviewed):
+            client.reanalyze(name)
+            client.cancel(name)
+        assert {one.name for one in store.transitions.give_up_videos(now() + 1, 9)} == {unreviewed, done}
+        assert client.reanalyze(waiting).run == 3
 
 
 @pytest.mark.parametrize("seed", range(30))

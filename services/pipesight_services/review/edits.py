@@ -64,9 +64,9 @@ class Editor:
     def _acknowledge(self, index: int) -> None:
         if index not in self._inspection.review.gaps:
             raise NotFoundError(f"there is no gap {index} to acknowledge")
-        if index in self._inspection.review.acknowledged_gaps:
-            raise StateError("that gap has been acknowledged")
         self._entry.gap.CopyFrom(all_gaps(self._inspection)[index])
+        if self._entry.gap in self._decisions.acknowledged_gaps:
+            raise StateError("that gap has been acknowledged")
         self._decisions.acknowledged_gaps.append(self._entry.gap)
 
     def _sign_off(self, certificate: str) -> None:

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from pipesight.v1.detection_pb2 import Box
 from pipesight.v1.inspection_pb2 import Finding, Gap
 from pipesight.v1.review_edit_pb2 import ReviewedObservation
-from pipesight.wording import seconds
+from pipesight.wording import ends, seconds
 
 _LEAST_SHARED_TIME = 0.5
 _SAME_VIEW_SECONDS = 1.0
-_GAP_SLACK_SECONDS = 0.05
+_GAP_SLACK_SECONDS, _GAP_SLACK_DISTANCE = 0.05, 0.05
 
 _Spans = list[tuple[float, float]]
 
@@ -47,7 +47,17 @@ def match_findings(
 
 
 def covers(known: Gap, gap: Gap) -> bool:
-    """Whether someone who knows of one gap knows of the other."""
+    """Whether someone who knows of one gap knows of the other. One dash can hide several stretches."""
+    here, there = ([one.value for one in ends(which)] for which in (gap, known))
+    beside = (
+        min(here) < min(there) - _GAP_SLACK_DISTANCE or max(here) > max(there) + _GAP_SLACK_DISTANCE
+        if here and there
+        else False
+    )
+    return lasts_through(known, gap) and not beside
+
+
+def lasts_through(known: Gap, gap: Gap) -> bool:
     return (
         known.reason == gap.reason
         and seconds(known.start) - _GAP_SLACK_SECONDS <= seconds(gap.start)

@@ -11,7 +11,7 @@ from pipesight.v1.review_pb2 import (
 )
 from pipesight.v1.survey_pb2 import DECISION_PENDING, Observation
 from pipesight_services.review.frame_paths import in_run
-from pipesight_services.review.matching import covers, match_findings
+from pipesight_services.review.matching import covers, lasts_through, match_findings
 from pipesight_services.survey.observations import draft_observations
 
 DECISIONS_FORMAT_VERSION = 1
@@ -59,13 +59,24 @@ def _place(one: Observation) -> tuple[int, int, str]:
     return one.start.ToNanoseconds(), one.finding, one.id
 
 
-def _progress(inspection: Inspection, decisions: Decisions) -> Review:
-    gaps, by_time = all_gaps(inspection), inspection.coverage.gaps
-    steps = [
+def _gap_steps(inspection: Inspection) -> list[int]:
+    """A gap that is in both lists is one step: the longer of the two, or else that in the video."""
+    gaps, first = all_gaps(inspection), len(inspection.coverage.gaps)
+    in_pipe = [
         index
-        for index, gap in enumerate(gaps)
-        if index < len(by_time) or not any(covers(other, gap) for other in by_time)
+        for index in range(first, len(gaps))
+        if not any(lasts_through(other, gaps[index]) for other in gaps[:first])
     ]
+    in_video = [
+        index
+        for index in range(first)
+        if not any(lasts_through(gaps[other], gaps[index]) for other in in_pipe)
+    ]
+    return in_video + in_pipe
+
+
+def _progress(inspection: Inspection, decisions: Decisions) -> Review:
+    gaps, steps = all_gaps(inspection), _gap_steps(inspection)
     review = Review(
         observation_count=len(inspection.observations),
         decided_count=sum(one.decision != DECISION_PENDING for one in inspection.observations),

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable
 
 from pipesight.v1 import survey_pb2
-from pipesight.v1.inspection_pb2 import Inspection
+from pipesight.v1.detection_pb2 import Box
+from pipesight.v1.inspection_pb2 import Finding, Inspection
 from pipesight.v1.survey_pb2 import Code, Observation, Standard
 from pipesight_services.survey.entries import Kind
 from pipesight_services.survey.tables import CodeTables
@@ -23,7 +24,7 @@ def draft_observations(inspection: Inspection, tables: CodeTables | None = None)
             end=finding.end,
             key_time=finding.key_time,
             key_frame=finding.key_frame,
-            box=next((one.box for one in finding.detections if one.label == finding.label), None),
+            box=_box_of(finding),
             distance=finding.distance if finding.HasField("distance") else None,
             end_distance=finding.end_distance if finding.HasField("end_distance") else None,
             clock=finding.clock if finding.HasField("clock") else None,
@@ -31,6 +32,12 @@ def draft_observations(inspection: Inspection, tables: CodeTables | None = None)
         )
         for index, finding in enumerate(inspection.findings)
     ]
+
+
+def _box_of(finding: Finding) -> Box | None:
+    """A finding of doubtful class has boxes, though none with its label."""
+    doubtful = finding.label == "unclassified"
+    return next((one.box for one in finding.detections if doubtful or one.label == finding.label), None)
 
 
 def kept(observations: Iterable[Observation]) -> list[Observation]:

@@ -92,7 +92,9 @@ class Transitions:
 
     def give_up_videos(self, finished_before: int, most: int) -> list[Record]:
         kept = _column.has_video & _column.video_remove_time.is_(None)
-        due = kept & _column.state.in_(FINISHED) & (_column.update_time < finished_before)
+        # After a run that failed or was cancelled, a review comes back only with another run.
+        done = (_column.state == State.SUCCEEDED) | (_column.state.in_(FINISHED) & (_column.edits == 0))
+        due = kept & done & (_column.update_time < finished_before)
         some = _column.id.in_(sa.select(_column.id).where(due).limit(most))
         change = inspections.update().where(some, due).values(video_remove_time=now()).returning(inspections)
         with self._database.writing() as connection:
