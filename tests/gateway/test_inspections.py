@@ -11,6 +11,7 @@ from pipesight.v1 import inspection_pb2 as messages
 from pipesight.v1 import inspection_service_pb2 as api
 from pipesight.v1.inspection_pb2 import Pipe
 from pipesight.v1.place_pb2 import DISTANCE_UNIT_FEET
+from pipesight_services.inspection.analyzer import Analyzer
 
 
 def assert_shows_nothing(inspection):
@@ -31,6 +32,14 @@ def test_the_server_gives_the_embedded_result_and_files(server, finished, embedd
         assert (tmp_path / "result" / path).read_bytes() == Path(embedded.folder, path).read_bytes()
     stored = json.loads(server.client(token).read_file(served.name, "inspection.json"))
     assert (stored["name"], stored["state"]) == (served.name, "INSPECTION_STATE_SUCCEEDED")
+
+
+def test_a_stated_sensitivity_is_used_and_shown(client, video, tmp_path):
+    stated = messages.Inspection(sensitivity="SENSITIVITY_LOW")
+    local = Analyzer().analyze(video, tmp_path, stated=stated)
+    served = client.analyze(video, sensitivity=stated.sensitivity)
+    assert (served.sensitivity, served.findings) == (stated.sensitivity, local.findings)
+    assert b"low sensitivity" in client.read_file(served.name, "report.html")
 
 
 def test_stated_details_are_kept_and_a_stated_result_is_not(server, token, client):
@@ -61,9 +70,14 @@ def test_a_request_id_gives_one_inspection_in_its_project(server, token, client)
     ("method", "message", "named"),
     [
         ("CreateInspection", creation(b""), "size_bytes"),
-        ("CreateInspection", api.CreateInspectionRequest(inspection={"upload": {"size_bytes": 1}}), "sha256"),
+        (
+            "CreateInspection",
+            api.CreateInspectionRequest(inspection={"upload": {"size_bytes": 1, "sha256": "abc"}}),
+            "sha256",
+        ),
         ("CreateInspection", creation(b"a", pipe=Pipe(diameter_mm=0)), "diameter_mm"),
         ("CreateInspection", creation(b"a", pipe=Pipe(direction=9)), "direction"),
+        ("CreateInspection", creation(b"a", sensitivity=9), "sensitivity"),
         ("CreateInspection", creation(b"a", pipe=Pipe(id="a\0")), "pipe.id"),
         ("CreateInspection", creation(b"a", reference="x" * 257), "reference"),
         ("GetInspection", api.GetInspectionRequest(name="inspections/../tokens"), "name"),
@@ -196,7 +210,7 @@ def test_an_outage_uses_up_no_tries(server, client, video, tmp_path):
     assert state(client.wait(name)) == "SUCCEEDED"
 
 
-@pytest.mark.parametrize("path", ["../video", "video", "key-frames", "key-frames/999.jpg", ""])
+@pytest.mark.parametrize("path", ["../video", "copies/video.mp4", "key-frames", "key-frames/999.jpg", ""])
 def test_only_a_results_own_files_can_be_read(server, finished, path):
     with pytest.raises(ApiError, match="the result has no file"):
         server.client(finished[0]).read_file(finished[1].name, path)

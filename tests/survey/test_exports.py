@@ -138,6 +138,24 @@ def test_text_stays_text_and_numbers_stay_numbers_in_a_spreadsheet():
     assert rows(exported(survey, "pacp")["PACP_Inspections.csv"])[0]["Pipe_Segment_Reference"] == "'-1+1"
 
 
+def test_no_formula_appears_where_excel_splits_at_semicolons_or_takes_wide_signs():
+    survey = surveyed(observed("\uff1d1+1", remark='wet;=1+1;"@A1; -5 cm'))
+    (row,) = rows(exported(survey, "csv")["observations.csv"])
+    assert (row["label"], row["remark"]) == ("'\uff1d1+1", "wet;'=1+1;'\"@A1; -5 cm")
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_export_says_when_the_sensitivity_was_low(format):
+    for name in ("LOW", "NORMAL", "HIGH"):
+        notes = exported(surveyed(sensitivity=f"SENSITIVITY_{name}"), format)[FILES[format][-1]]
+        assert (b"low sensitivity" in notes) == (name == "LOW")
+
+
+def test_the_timeline_shows_all_of_a_gap_that_hid_pipe_only_in_part():
+    survey = surveyed(gaps=[gap(20, 120, 1, 2)], pipe_gaps=[gap(110, 120, 1, 2)], seen=0.5)
+    assert "left:10.00%;width:50.00%" in main_text(survey, "html")
+
+
 def test_a_gap_in_both_lists_is_listed_once():
     survey = surveyed(gaps=[gap(5, 9, 1, 2), gap(20, 22)], pipe_gaps=[gap(5, 9, 1, 2)], seen=0.97)
     listed = rows(exported(survey, "csv")["observations.csv"])

@@ -2,6 +2,7 @@ import pytest
 
 from pipesight.results import failed_inspection
 from pipesight_services.survey.all_pipes import AllPipes
+from pipesight_services.survey.condition import complete
 from pipesight_services.survey.grades import grade_of
 from pipesight_services.survey.lengths import FEET, METERS
 from pipesight_services.survey.tables import CJJ, PACP
@@ -156,3 +157,12 @@ def test_all_pipes_are_ranked_worst_first_and_the_unseen_never_as_clean():
         ("no defect found; has gaps", "99", "QR 0000"),
         ("no defect found", "100", "QR 0000"),
     ]
+
+
+def test_all_pipes_shows_defects_even_where_the_distances_miss_the_whole_pipe():
+    survey = surveyed(observed(at=110), reach=140, pipe={"length_m": 40})
+    survey.coverage.pipe.start_distance.value = 100
+    complete(survey, TABLES)
+    (table := AllPipes()).add(survey)
+    (row,) = rows(table.csv())
+    assert (row["result"], row["defects"]) == ("MOSTLY NOT SEEN; defects found in the rest", "1")

@@ -55,7 +55,7 @@ def _result(survey: Inspection) -> Cells:
     return {
         "result": _in_words(survey, bool(gaps)),
         "survey": "provisional" if condition.provisional else "signed off",
-        "defects": condition.defect_count if condition.unseen_fraction < 1 else None,
+        "defects": condition.defect_count or (0 if condition.unseen_fraction < 1 else None),
         "unconfirmed": condition.pending_count,
         "observations": ", ".join(f"{count} {label}" for label, count in labels.most_common()),
         "seen_percent": min(math.floor(round(100 - 100 * condition.unseen_fraction, 6)), 99 if gaps else 100),
@@ -74,7 +74,7 @@ def _result(survey: Inspection) -> Cells:
 
 def _in_words(survey: Inspection, has_gaps: bool) -> str:
     unseen = survey.condition.unseen_fraction
-    if unseen >= 1:
+    if unseen >= 1 and not survey.condition.defect_count:
         return "NOT INSPECTED"
     found = "defects found" if survey.condition.defect_count else "no defect found"
     if unseen > MOST_UNSEEN:

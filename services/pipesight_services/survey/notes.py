@@ -3,7 +3,7 @@
 from pathlib import PureWindowsPath
 
 from pipesight import wording
-from pipesight.v1.inspection_pb2 import Direction, Gap, Inspection
+from pipesight.v1.inspection_pb2 import SENSITIVITY_LOW, Direction, Gap, Inspection
 from pipesight.v1.survey_pb2 import Observation, Standard
 from pipesight_services.survey.lengths import begins_at_zero, counted_before, last_reset, unreached
 from pipesight_services.survey.observations import candidates, chosen_code, is_pending, kept
@@ -39,10 +39,12 @@ def standing(survey: Inspection) -> str:
 
 def verdict(survey: Inspection) -> str:
     found = wording.verdict(survey, wording.counted(len(kept(survey.observations)), "observation"))
-    if not (ends := unreached(survey)):
-        return found
-    missed, length = sum(end - start for start, end in ends), survey.pipe.length_m
-    return f"{found} The camera's known travel leaves {missed:.1f} m of the pipe's {length:g} m unseen."
+    if ends := unreached(survey):
+        missed, length = sum(end - start for start, end in ends), survey.pipe.length_m
+        found += f" The camera's known travel leaves {missed:.1f} m of the pipe's {length:g} m unseen."
+    if survey.sensitivity == SENSITIVITY_LOW:
+        found += " It was analysed at low sensitivity, which misses more defects."
+    return found
 
 
 def missing(survey: Inspection) -> list[str]:

@@ -2,11 +2,14 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from pipesight.wording import number
 
 Cells = Mapping[str, str | float | None]
+# Much of Europe's Excel starts a cell at each semicolon, and East Asia's takes the wide signs too.
+_FORMULA_START = re.compile(r'(?:^\s*|(?<=;)"*)[=+\-@\uff1d\uff0b\uff0d\uff20]')
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Cells], *, for_import: bool = False) -> bytes:
@@ -23,4 +26,4 @@ def _cell(value: str | float | None) -> str:
         return "" if value is None else number(value)
     text = "".join(letter if letter >= " " else " " for letter in value)
     # Excel would run text that starts like a formula. Numbers do not come this way, so -0.3 stays one.
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return _FORMULA_START.sub(r"'\g<0>", text)
