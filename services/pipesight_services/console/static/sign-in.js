@@ -12,7 +12,9 @@ form.addEventListener("submit", async (event) => {
     if (!/^[!-~]+$/.test(token)) throw new Error("that is not a token");
     await send("/v1/session", { method: "POST", headers: { authorization: `Bearer ${token}` } });
     if (!(await loadSession()).project) throw new Error("this browser does not keep the session's cookie");
-    localStorage.reviewer = form.reviewer.value.trim();
+    const reviewer = form.reviewer.value.trim();
+    if (reviewer !== localStorage.reviewer) localStorage.removeItem("certificate"); // It is the last person's.
+    localStorage.reviewer = reviewer;
     location.reload();
   } catch (error) {
     problem.textContent = `${capital(error.message)}.`;

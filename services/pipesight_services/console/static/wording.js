@@ -8,7 +8,11 @@ export const SIZE_UNITS = {
   SIZE_UNIT_DEGREES: "deg",
 };
 const DATES = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
-const GAP_REASONS = { GAP_REASON_TOO_FAST: "passed too fast", GAP_REASON_FROZEN: "frozen picture" };
+const GAP_REASONS = {
+  GAP_REASON_TOO_FAST: "passed too fast",
+  GAP_REASON_FROZEN: "frozen picture",
+  GAP_REASON_NOT_PIPE: "a title card or the street",
+};
 
 export const seconds = (duration) => parseFloat(duration ?? 0);
 export const duration = (time) => `${time.toFixed(3)}s`;
@@ -61,7 +65,8 @@ export function ratings({ condition }) {
   if (!condition?.defect_count) return "";
   const { pacp, cjj } = condition;
   const level = Math.max(...[cjj.structural, cjj.functional].map((one) => (one?.parameter ? one.level : 0)));
-  const ungraded = Math.min(pacp.ungraded_count, cjj.ungraded_count);
+  const leftOut = [pacp.overall?.rating && pacp.ungraded_count, level && cjj.ungraded_count];
+  const ungraded = Math.max(Math.min(pacp.ungraded_count, cjj.ungraded_count), ...leftOut.filter(Boolean));
   return joined(
     pacp.overall?.rating && `PACP ${pacp.overall.quick}`,
     level && `CJJ ${["I", "II", "III", "IV"][level - 1]}`,

@@ -30,6 +30,8 @@ export function summary(survey, actions, help) {
       unseen ? h("span.caution", icon("warning"), seen) : h("span", "Whole video seen"),
       h("span", counted(condition.defect_count, "defect")),
       ratings(inspection) && h("span", ratings(inspection)),
+      inspection.sensitivity === "SENSITIVITY_LOW" &&
+        h("span.caution", { title: "It misses more defects" }, "Low sensitivity"),
       video.simulated && h("span.quiet", "Simulated footage"),
     );
     const failing = actions.outbox.stopped || [...survey.typed.values()].some((one) => one.problem);

@@ -9,13 +9,14 @@ const UNIT_CHOICES = {
   DISTANCE_UNIT_METERS: "Counter: metres",
   DISTANCE_UNIT_FEET: "Counter: feet",
 };
-let unit = "";
+// Kept, since an upload resumes only with the unit that it began with.
+const unit = () => localStorage.unit ?? "";
 
 export function intake(area, signal) {
   const chooser = (attributes) => {
     const input = h("input", { type: "file", multiple: true, hidden: true, ...attributes });
     input.addEventListener("change", () => {
-      addUploads(fromInput(input), unit);
+      addUploads(fromInput(input), unit());
       input.value = "";
     });
     return input;
@@ -26,12 +27,14 @@ export function intake(area, signal) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     area.classList.toggle("dropping", event.type === "dragover");
-    if (event.type === "drop") fromDrop(event.dataTransfer).then((found) => addUploads(found, unit));
+    if (event.type === "drop") fromDrop(event.dataTransfer).then((found) => addUploads(found, unit()));
   };
   for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
 
   return [
-    choice("The distance counter's unit, for new uploads", UNIT_CHOICES, unit, (value) => (unit = value)),
+    choice("The distance counter's unit, for new uploads", UNIT_CHOICES, unit(), (value) => {
+      localStorage.unit = value;
+    }),
     button("Upload a folder", "", () => folder.click()),
     button([icon("up"), "Upload videos"], "", () => files.click(), ".primary"),
     files,
