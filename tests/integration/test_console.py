@@ -19,6 +19,7 @@ from pipesight.wording import seconds
 from pipesight_models.simulation import SurveySettings, write_survey
 from pipesight_services.gateway.scopes import Scope
 from pipesight_services.gateway.store.store import Store
+from pipesight_services.gateway.store.tables import inspections
 from reviewing import Reviewer
 from sample_surveys import gap, rows
 from seeded_store import analysed, found, seed
@@ -305,3 +306,37 @@ def test_a_folders_upload_resumes_after_the_tab_was_closed(page, server, token, 
     [inspection] = server.client(token).list()
     assert (offsets.count(0), inspection.source, state(inspection)) == (1, "street/a.MPG", "FAILED")
     assert (server.files_of(inspection.name) / "video").read_bytes() == content
+
+
+def test_the_summary_says_what_its_rating_and_its_analysis_leave_out(page, server, project, token, clip):
+    result = analysed(found("rupture", 10, 20), found("obstacle", 40, 44))
+    with closing(Store(server.data)) as store:
+        name = seed(store, project, result, clip, sensitivity="SENSITIVITY_LOW")
+    reviewer = Reviewer(server.client(token), name)
+    cjj, pacp = ({"standard": f"STANDARD_{name}", "value": 1} for name in ("CJJ_181", "PACP"))
+    reviewer.accept("1", grades=[cjj, pacp])
+    reviewer.accept("2", grades=[cjj])
+    open_inspection(page, name)
+    expect(page.locator(".summary")).to_contain_text(re.compile("PACP 1100.*1 ungraded.*Low sensitivity"))
+    assert not page.errors
+
+
+def test_a_cancelled_new_analysis_says_that_the_review_is_kept(page, server, project, token, clip):
+    with closing(Store(server.data)) as store:
+        record = store.inspections.find(seed(store, project, analysed(), clip).partition("/")[2])
+        with store.database.writing() as connection:
+            connection.execute(inspections.update().filter_by(id=record.id).values(run=2, state="CANCELLED"))
+    page.evaluate("name => location.hash = `#/${name}`", record.name)
+    expect(page.get_by_text("Any review is kept")).to_be_visible()
+
+
+def test_a_browser_keeps_the_unit_but_not_the_last_persons_certificate(page, token):
+    unit = page.get_by_label("The distance counter's unit")
+    unit.select_option("DISTANCE_UNIT_FEET")
+    page.evaluate("localStorage.certificate = 'U-1'")
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("Access token").fill(token)
+    page.get_by_label("Your name").fill("coder 2")
+    page.keyboard.press("Enter")
+    expect(unit).to_have_value("DISTANCE_UNIT_FEET")
+    assert page.evaluate("localStorage.certificate") is None

@@ -449,9 +449,9 @@ class Upload(_message.Message):
     URI_FIELD_NUMBER: _builtins.int
     REMOVE_TIME_FIELD_NUMBER: _builtins.int
     size_bytes: _builtins.int
-    """Required."""
+    """Required, unless uri is set."""
     sha256: _builtins.str
-    """Of the whole file, as 64 hexadecimal digits. Required."""
+    """Of the whole file, as 64 hexadecimal digits. Without it, send a checksum with each chunk."""
     received_bytes: _builtins.int
     """What the server holds, and so the offset of the next chunk. Output only."""
     uri: _builtins.str
@@ -561,7 +561,7 @@ class Finding(_message.Message):
     END_DISTANCE_FIELD_NUMBER: _builtins.int
     CLOCK_FIELD_NUMBER: _builtins.int
     label: _builtins.str
-    """One of the bundle's labels, or "unclassified" where no box names what the operator looked at."""
+    """One of the bundle's labels, or "unclassified" where no box names it, or a box is unsure of its class."""
     confidence: _builtins.float
     """From 0 to 1. It ranks findings, and says nothing of severity."""
     key_frame: _builtins.str

@@ -64,8 +64,8 @@ class Review(_message.Message):
 
     @_builtins.property
     def gaps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The gaps to acknowledge, as indexes into coverage.gaps followed by coverage.pipe.gaps. One of the latter that
-        repeats one of the former is left out.
+        """The gaps to acknowledge, as indexes into coverage.gaps followed by coverage.pipe.gaps. Of a gap that is in
+        both lists, the longer is kept.
         """
 
     @_builtins.property
