@@ -33,8 +33,8 @@ class Screen:
         return padded[area.top + 300 : area.bottom + 300, area.left + 300 : area.right + 300]
 
 
-def read(where, lines):
-    reader = CounterReader(Screen(where, lines))
+def read(where, lines, screen=Screen):
+    reader = CounterReader(screen(where, lines))
     reader.add(np.repeat(np.arange(len(where)) * 3, 3).tolist(), path_of(where))
     reader.flush()
     return reader.finish()
@@ -82,3 +82,37 @@ def test_a_standing_camera_has_its_distance_for_next_to_nothing(monkeypatch):
     readings, unit = read(np.zeros(60), lambda t: ["83.7 ft."])
     assert (readings, unit) == ([(second, 83.7) for second in range(60)], Unit.FEET)
     assert len(looks) <= 3
+
+
+def test_a_bare_counter_that_is_zeroed_and_travels_little():
+    where = drive((7, 0.14), (6, 0), (4, -0.12), (9, 0.14))
+    shown = where - where[10] * (np.arange(len(where)) >= 10)
+    assert_follows(read(where, lambda t: [f"{shown[t]:.2f}"])[0], shown)
+
+
+def test_a_pushed_counter_is_not_swapped_for_the_slope_beside_it():
+    where = drive((12, 0.2), (5, 0), (8, 0.2))
+    readings, _ = read(
+        where, lambda t: [f"{np.sin(7 * where[t]):+.1f}   {where[t]:06.1f}", *["CRACK"] * (12 <= t < 17)]
+    )
+    assert_follows(readings, where)
+
+
+@pytest.mark.parametrize("speed", [0, 0.03])
+def test_thin_white_lettering_on_a_bright_720p_wall(speed):
+    where = drive((9, speed), start=8.24)
+    grain = cv2.resize(np.random.default_rng(0).integers(180, 220, (240, 500), np.uint8), (1500, 720))
+
+    class Bright(Screen):
+        def picture(self, step):
+            picture = cv2.merge([grain[:, round(where[step // 3] * 600) % 200 :][:, :1280]] * 3)
+            line = f"2023-05-12 10:31:{step // 3:02}   Dist: {where[step // 3]:.2f} m   X01"
+            for text, bottom in ("Length: 35.20 m", 40), (line, 700):
+                letters = lettering(text, None, 24)[..., None] / 255
+                area = picture[bottom - 24 : bottom, 20:][:, : letters.shape[1]]
+                area[:] = area + (255 - area) * letters
+            return picture
+
+    readings, unit = read(where, None, Bright)
+    assert_follows(readings, where)
+    assert unit is Unit.METERS

@@ -4,7 +4,7 @@ import pytest
 from pipesight_services.distance.misreads import Opinion, without_misreads
 from pipesight_services.distance.ocr import Line
 from pipesight_services.distance.request import Unit
-from pipesight_services.distance.spellings import numbers_in, with_spaces
+from pipesight_services.distance.spellings import numbers_in, with_point, with_spaces
 
 M, FT = Unit.METERS, Unit.FEET
 
@@ -20,6 +20,8 @@ M, FT = Unit.METERS, Unit.FEET
         ("OO35.4", [(35.4, None)]),
         ("123.4 ft.", [(123.4, FT)]),
         ("123.4'", [(123.4, FT)]),
+        ("13-25m", [(13.25, M)]),
+        ("Length: 68_9 m", []),
         ("56 FT", [(56, FT)]),
         ("LZ1: +018.40 m", [(18.4, M)]),
         ("LZ1:18.40m", [(18.4, M)]),
@@ -47,12 +49,29 @@ def test_what_could_be_a_distance(text, expected):
     ("text", "centres", "values"),
     [
         pytest.param("5384612.2", [0, 1, 2, 3, 4, 7, 8, 9, 10], [53846, 12.2], id="a space left out"),
+        pytest.param("0.61,41", [0, 1, 2, 6, 7, 8, 9], [0.6, 1.41], id="between two short numbers"),
         pytest.param("1 12.2", [0, 0.5, 1, 2, 3, 4], [1], id="a space put in"),
     ],
 )
 def test_the_places_of_digits_count_before_spaces(text, centres, values):
     line = with_spaces(Line(text, np.array(centres) / 10, np.ones(len(text))))
     assert [one.value for one in numbers_in(line)] == values
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("+142", "+1.42"), ("280m", "2.80m"), ("2801", "2801"), ("28.0", "28.0"), ("DN300", "DN300")],
+)
+def test_a_lost_point_is_put_back_only_among_the_known_digits(text, expected):
+    assert with_point(Line(text, np.linspace(0, 1, len(text)), np.ones(len(text))), 3, 2).text == expected
+
+
+def test_a_brief_zero_is_a_reset_and_no_fast_pull_back():
+    moving, stood, zero, back = (
+        [*map(Opinion, leg)] for leg in ([6, 6.5, 7], [7.8], [0], [-0.1, -0.4, -0.9])
+    )
+    readings = list(enumerate(moving + stood * 4 + zero * 3 + back))
+    assert without_misreads(readings) == readings
 
 
 def kept(values):

@@ -13,7 +13,8 @@ from pipesight_services.features.rows import STEPS_PER_SECOND
 _CLEAR_TRAVEL = 3.0
 """Of the rough odometer: more than zooming and panning add up to."""
 _ROLLING_SECONDS = 6.0
-_SURE_CHANGES = 12
+_SURE_CHANGES, _SURE_BARE_CHANGES = 12, 30
+"""A slope can keep going one way for a while, so a bare number takes longer to prove itself."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Candidate:
 
     @property
     def sure(self) -> bool:
-        return self.changes >= _SURE_CHANGES
+        spelt = self.field.number.named or self.field.number.padded or self.field.unit
+        return self.changes >= (_SURE_CHANGES if spelt else _SURE_BARE_CHANGES)
 
 
 def candidates(fields: Sequence[Field], path: CameraPath) -> list[Candidate]:
@@ -48,7 +50,9 @@ def _judge(field: Field, path: CameraPath) -> Candidate | None:
     times, values = np.array([(time, opinion.value) for time, opinion in readings]).T
     changes, seconds = np.diff(values), np.diff(times)
     smooth = np.array(list(map(within_reach, changes, seconds)), bool)
-    moves = smooth & (changes != 0)
+    in_motion = path.changed(times[:-1], times[1:])
+    # Zeroing it under a standing camera is no step back, however little it had counted.
+    moves = smooth & (changes != 0) & (in_motion | (values[1:] != 0))
     rolled = path.rolling_time(times[0], times[-1])
 
     if len(set(values)) <= 1 + (rolled > 3 * _ROLLING_SECONDS):
@@ -65,7 +69,6 @@ def _judge(field: Field, path: CameraPath) -> Candidate | None:
     # A slope or a water depth wanders. A counter goes one way for long, and perhaps back again.
     progress = np.ptp(np.cumsum([0, *steps])) / np.abs(steps).sum()
     persistence = np.average([True, *(steps[1:] * steps[:-1] > 0)], weights=np.abs(steps))
-    in_motion = path.changed(times[:-1], times[1:])
     rates = changes / seconds
     ticks = len(rates) > 3 and np.mean(np.abs(rates - 1) < 0.02) > 0.8
     # An angle changes as the camera turns, and a distance as it looks ahead.
@@ -75,7 +78,9 @@ def _judge(field: Field, path: CameraPath) -> Candidate | None:
         likely = number.named or ((progress > 0.4 or persistence > 0.8) and not ticks)
     else:
         with_camera = np.average(in_motion[moves], weights=np.abs(steps)) > 0.4
-        steady = len(steps) >= 5 and persistence >= 0.8 and progress > 0.3
+        # Leading zeros leave room for a long way, which a slope or a depth does not need.
+        least_steps, least_persistence = (3, 0.7) if number.padded else (5, 0.8)
+        steady = len(steps) >= least_steps and persistence >= least_persistence and progress > 0.3
         likely = steady and with_camera and not ticks and (ahead > 0.5 or not sees_bore)
     merit = spelling + progress + persistence + ahead + 0.5 * np.log(len(steps))
     return Candidate(field, readings, len(steps), float(merit)) if likely else None

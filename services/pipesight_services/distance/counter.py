@@ -6,6 +6,7 @@ and ever more rarely. Every number that could be a distance is followed until on
 
 import math
 
+import cv2
 import numpy as np
 
 from pipesight_services.arrays import Image
@@ -28,6 +29,7 @@ _LINE_TRIES, _AVERAGED = 3, 4
 _MOST_LOOKS = 75
 """A number that has changed this often and is no counter is a gauge."""
 _STANDING_SECONDS = 3
+_STROKE_GAIN = 4
 
 
 class CounterReader:
@@ -101,9 +103,10 @@ class CounterReader:
                 self._followed, self._searches, self._wait = [self._leader.field], 0, 0
         elif self._wait <= 0:
             # The end of a run is the likelier to be past an opening card.
-            for step in dict.fromkeys(steps[:: -(_RUN // 3)][: 1 if self._searches else 3]):
+            tries = zip((steps[:: -(_RUN // 3)] * 2)[:3], (False, True, False), strict=False)
+            for step, faint in [(steps[-1], self._searches % 2 == 1)] if self._searches else tries:
                 if not self._leader or self._leader.field.lost_for:
-                    self._search(step, steps)
+                    self._search(step, steps, faint)
             self._wait = min(2**self._searches, _LONGEST_WAIT)
             self._searches += 1
 
@@ -118,15 +121,16 @@ class CounterReader:
         self._followed = [one for one in self._followed if one in hopeful or one.looks < _MOST_LOOKS]
         self._leader = min(ranked, key=lambda one: one.field.lost_for > 0, default=None)
 
-    def _search(self, step: int, steps: list[int]) -> None:
+    def _search(self, step: int, steps: list[int], faint: bool) -> None:
         # Averaging takes the wall away from behind faint text, but blends the lines that captions push.
         others = steps[:: max(len(steps) // _AVERAGED, 1)] if step == steps[-1] else [step]
         picture = self._pictures.picture(step)
         whole = Area(0, 0, picture.shape[1], picture.shape[0])
         picture = _mean([picture, *(self._pictures.part(one, whole) for one in others[-_AVERAGED:])])
         scale = min(math.sqrt(_SEARCH_PIXELS / (picture.shape[0] * picture.shape[1])), 1.5)
+        lines = find_lines(_with_bold_strokes(picture) if faint else picture, scale)
         # A running display keeps to the top or the bottom.
-        lines = sorted(find_lines(picture, scale), key=lambda line: min(line.top, len(picture) - line.bottom))
+        lines.sort(key=lambda line: min(line.top, len(picture) - line.bottom))
         for line in map(with_margins, lines[:_MOST_LINES]):
             if sum(min(line.overlap(one), one.overlap(line)) > 0.7 for one in self._barren) >= _LINE_TRIES:
                 continue
@@ -143,6 +147,12 @@ class CounterReader:
             if any(number.named for number in numbers) and self._searches < _LINE_TRIES - 1:
                 break
         self._choose()
+
+
+def _with_bold_strokes(picture: Image) -> Image:
+    """Thin, pale lettering on a bright wall would vanish when the picture is shrunk for the search."""
+    strokes = cv2.morphologyEx(picture, cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8))
+    return np.asarray(cv2.addWeighted(picture, 0.4, strokes, _STROKE_GAIN, 0))
 
 
 def _mean(pictures: list[Image]) -> Image:

@@ -15,6 +15,8 @@ from pipesight_services.video.pictures import Area
 _LONGEST_SKIP = 8
 """Pictures. A number that is the same on both sides of so few is not read in between."""
 _UNEVEN = 0.15
+_NEAR = 2 * STEPS_PER_SECOND
+_ABOVE_GAUGES = 10
 _UNIT_LOOKS, _UNIT_STRETCH = 5, 1.5
 _MOST_PLACES = 3
 _SEARCHES, _MOST_FINDS = 2, 6
@@ -51,7 +53,7 @@ class Field:
         return len(set(self.opinions.values()))
 
     def is_spelt_like(self, number: Number) -> bool:
-        return number.decimals == self.number.decimals and self.number.unit in (None, number.unit)
+        return self.number.is_written_like(number) and self.number.unit in (None, number.unit)
 
     def is_this(self, step: int, area: Area, number: Number) -> bool:
         """Captions push one number into another's place, so the place alone does not say."""
@@ -68,22 +70,38 @@ class Field:
             self._read(steps[last])
             self._fill(steps[first : last + 1])
         self._places.sort(key=lambda place: -self._hits[place])
-        self._look_for_unit(steps)
+        if fuller := self._look_for_unit(steps):
+            self._respell(*fuller)
+            return self.follow(steps)
         self.asked += len(steps)
         found = sum(step in self.opinions for step in steps)
         self.lost_for = 0 if found > len(steps) / 3 else self.lost_for + 1
+        return None
 
-    def _look_for_unit(self, steps: Sequence[int]) -> None:
-        """Small letters run together, so a missing unit is looked for again, drawn out."""
-        read = [step for step in steps if step in self.opinions]
-        if len({self.opinions[step].value for step in read}) < 2:
-            return
+    def _look_for_unit(self, steps: Sequence[int]) -> tuple[Area, Number] | None:
+        """Small letters run together, so a missing unit is looked for again, drawn out.
+
+        Gives the number anew if it proves to have more decimals before its unit than were first read.
+        """
+        read = [step for step in steps if step in self.opinions] or steps
+        if self.number.decimals and len({self.opinions.get(step) for step in read}) < 2:
+            return None
         usual = self._places[0].area
+        line = usual._replace(right=usual.right + (2 if self.number.decimals else 3) * usual.height)
         for step in (read[0], read[len(read) // 2]):
             if self.unit is None and self._units.total() < _UNIT_LOOKS:
-                line = usual._replace(right=usual.right + 2 * usual.height)
-                numbers = filter(self.is_spelt_like, numbers_on(self._pictures, step, line, _UNIT_STRETCH))
-                self._units[next((number.unit for number in numbers), None)] += 1
+                numbers = list(numbers_on(self._pictures, step, line, _UNIT_STRETCH))
+                self._units[next((one.unit for one in numbers if self.is_spelt_like(one)), None)] += 1
+                for one in numbers:
+                    longer = one.unit and self.number.decimals < one.decimals <= 2
+                    if longer and self._follows_on(step, one.value):
+                        return line, one
+        return None
+
+    def _respell(self, line: Area, number: Number) -> None:
+        if not self.asked or not self.number.decimals:  # Earlier runs cannot be read again. Tenths will do.
+            self.opinions.clear()
+        self.number, self._places, self._units = number, [Place(line, number)], Counter([number.unit])
 
     def _fill(self, steps: Sequence[int]) -> None:
         """Both ends have been read."""
@@ -121,22 +139,38 @@ class Field:
         return opinion is not None
 
     def _follows_on(self, step: int, value: float) -> bool:
-        return within_reach(value - self._latest[1], (step - self._latest[0]) / STEPS_PER_SECOND)
+        """From the latest reading, or from one nearer in time: pictures are not read in order."""
+        near = [one for one in range(step - _NEAR, step + _NEAR + 1) if one in self.opinions]
+        known = [(one, self.opinions[one].value) for one in near] or [self._latest]
+        return any(within_reach(value - was, (step - then) / STEPS_PER_SECOND) for then, was in known)
 
     def _search(self, step: int) -> Opinion | None:
         """It has grown or shifted along its line, or a caption has pushed it to another."""
         if not self._searches:
             return None
         self._searches -= 1
-        for line in self._lines_near(step):
-            for number in numbers_on(self._pictures, step, line):
-                if self.is_spelt_like(number) and self._follows_on(step, number.value):
-                    self._add(Place(line, number))
-                    self._units[number.unit] += 1
-                    # A search that pays may be made again, up to a point.
-                    self._searches += len(self._hits) <= _MOST_FINDS
-                    return Opinion(number.value)
+        for place, opinion in self._sightings(step):
+            if self._follows_on(step, opinion.value):
+                self._add(place)
+                self._units[opinion.unit] += 1
+                # A search that pays may be made again, up to a point.
+                self._searches += len(self._hits) <= _MOST_FINDS
+                return Opinion(opinion.value)
         return None
+
+    def _sightings(self, step: int) -> Iterator[tuple[Place, Opinion]]:
+        """What could be this number, likeliest first."""
+        usual, lines = self._places[0], []
+        for line in self._lines_near(step):
+            lines.append(line)
+            numbers = filter(self.is_spelt_like, numbers_on(self._pictures, step, line))
+            found = [(Place(line, number), Opinion(number.value, number.unit)) for number in numbers]
+            yield from sorted(found, key=lambda one: abs(one[0].area.right - usual.area.right))
+        # In a whole line it may run into its neighbours. A crop hides their labels, so it must show more.
+        for place in map(usual.pushed_to, lines[1:]):
+            opinion = place.read(self._pictures, step)
+            if opinion and (abs(opinion.value) >= _ABOVE_GAUGES or self.unit is opinion.unit is not None):
+                yield place, Opinion(opinion.value, self.unit and opinion.unit)
 
     def _lines_near(self, step: int) -> Iterator[Area]:
         usual = self._places[0].area

@@ -10,6 +10,8 @@ _TOP_SPEED = 4.0
 """In the counter's units a second, which may be feet: a cable drum at full speed."""
 _LEAP_COST = 2.5
 """In pictures that agree. Fewer than this cannot establish a reset."""
+_ZEROING_COST = 1.25
+"""Most resets are to zero, and two pictures establish that."""
 _LINKS = 12
 _SPIKE = 0.45
 _SPIKE_SECONDS = 12.0
@@ -57,8 +59,9 @@ def _likeliest_chain(holds: list[list[Reading]]) -> list[list[Reading]]:
     best = 0
     for index, hold in enumerate(holds):
         options: list[tuple[float, int | None]] = [(0.0, None)]
+        cost = _LEAP_COST if hold[0][1].value else _ZEROING_COST
         for earlier in (*range(max(index - _LINKS, 0), index), *[best][:index]):
-            options.append((scores[earlier] - _LEAP_COST * _leaps(holds[earlier], hold), earlier))
+            options.append((scores[earlier] - cost * _leaps(holds[earlier], hold), earlier))
         score, link = max(options, key=lambda option: option[0])
         looks = len({opinion for _, opinion in hold})
         scores.append(score + looks + min(0.5 * (len(hold) - looks), _LEAP_COST))

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterator
+from copy import copy
 from typing import Protocol
 
 import cv2
@@ -14,10 +15,10 @@ import numpy as np
 from pipesight_services.arrays import Image
 from pipesight_services.distance.misreads import Opinion
 from pipesight_services.distance.ocr import LINE_HEIGHT, Line, read_line
-from pipesight_services.distance.spellings import Number, numbers_in, with_spaces
+from pipesight_services.distance.spellings import Number, numbers_in, with_point, with_spaces
 from pipesight_services.video.pictures import Area
 
-_LEAST_CONFIDENCE = 0.6
+_LEAST_CONFIDENCE, _DOUBTFUL, _SECOND_STRETCH = 0.6, 0.8, 1.3
 _READ_PITCH = 19
 """Pixels for a digit. Narrower, and the recogniser runs equal digits together."""
 _LEFT_ROOM, _LEAST_ROOM, _RIGHT_ROOM = 1.7, 1.25, 1.1
@@ -34,7 +35,7 @@ class Pictures(Protocol):
 
 class Place:
     def __init__(self, line: Area, number: Number) -> None:
-        self._decimals = number.decimals
+        self._decimals, self._digits = number.decimals, len(number.lead.lstrip("+-")) + number.decimals
         self._pitch = min(max(number.pitch * line.width, 0.3 * line.height), 1.2 * line.height)
         room = _left_room(number, self._pitch / line.width) * line.width
         self._left_room = min(room, _LEFT_ROOM * self._pitch)
@@ -42,6 +43,12 @@ class Place:
         right = line.left + number.last * line.width + _RIGHT_ROOM * self._pitch
         self.area = Area(round(left), line.top, max(round(right), round(left) + 2), line.bottom)
         self._known: deque[tuple[Image, Opinion | None]] = deque(maxlen=4)
+
+    def pushed_to(self, line: Area) -> Place:
+        """The same columns of another line."""
+        place, down = copy(self), (line.top + line.bottom - self.area.top - self.area.bottom) // 2
+        place.area, place._known = self.area.moved(0, down), deque(maxlen=self._known.maxlen)
+        return place
 
     def read(self, pictures: Pictures, step: int) -> Opinion | None:
         """The same pixels give the same opinion, without a second look."""
@@ -51,27 +58,34 @@ class Place:
         for earlier, opinion in self._known:
             if cv2.norm(earlier, smooth, cv2.NORM_INF) < noise:
                 return opinion
-        opinion = self._recognise(part)
-        if opinion is None and (ink := _coloured_ink(part)) is not None:
-            opinion = self._recognise(ink)
+        opinion, confidence = self._recognise(part)
+        if 0 < confidence < _DOUBTFUL:  # Thin strokes come out differently when they are drawn out.
+            looks = (opinion, confidence), self._recognise(part, _SECOND_STRETCH)
+            opinion, confidence = max(looks, key=lambda look: look[1])
+        if confidence < _LEAST_CONFIDENCE and (ink := _coloured_ink(part)) is not None:
+            opinion, confidence = self._recognise(ink)
+        opinion = opinion if confidence >= _LEAST_CONFIDENCE else None
         self._known.appendleft((smooth, opinion))
         return opinion
 
-    def _recognise(self, part: Image) -> Opinion | None:
+    def _recognise(self, part: Image, stretch: float = 1.0) -> tuple[Opinion | None, float]:
         width = self.area.width
-        line = read_line(part, round(width * _READ_PITCH / self._pitch))
+        line = read_line(part, round(stretch * width * _READ_PITCH / self._pitch))
+        line = with_point(line, self._digits, self._decimals)
         units = [number.unit for number in numbers_in(line)]
         # What follows the last decimal is the unit, cut in half, which may pass for a digit.
         if self._decimals and (end := re.search(rf"\d ?[.,] ?\d{{{self._decimals}}}", line.text)):
             line = Line(line.text[: end.end()], line.centres, line.confidences)
+        if not self._decimals and re.search(r"\d[.,。]", line.text):
+            return None, 0.0  # Its decimals were missed when it was found.
         for number in numbers_in(line):
             # A number that has grown to the edge may go on beyond it.
             whole = (
                 number.first * width > 0.6 * self._left_room and (1 - number.last) * width > 0.4 * self._pitch
             )
-            if whole and number.decimals == self._decimals and number.confidence >= _LEAST_CONFIDENCE:
-                return Opinion(number.value, units[0] if units else None)
-        return None
+            if whole and number.decimals == self._decimals:
+                return Opinion(number.value, units[0] if units else None), number.confidence
+        return None, 0.0
 
 
 def _left_room(number: Number, pitch: float) -> float:
