@@ -66,7 +66,7 @@ def verdict(finding, unit, truth, overlay):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fonts", type=Path, help="by default the system's")
-    parser.add_argument("--seed", type=int, default=930_000)
+    parser.add_argument("--seed", type=int, default=940_000)
     parser.add_argument("--count", type=int, default=50)
     options = parser.parse_args()
     fonts, bundle = font_files(options.fonts), Bundle.open()
