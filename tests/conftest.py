@@ -8,6 +8,8 @@ from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.pipeline import Pipeline
 
+# Test files run side by side, and torch's threads spin while they wait for a busy core.
+os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["PIPESIGHT_ENGINE_CACHE"] = str(Path(__file__).parents[1] / "build" / "engines")
 
 

@@ -21,7 +21,7 @@ def test_the_clay_runs_distances(pipeline, real_data):
         for one in analysis.findings
         if logged["start_s"] <= one.best.key_time < logged["end_s"]
     ]
-    assert len(matched) >= 2
+    assert len(matched) == len(later)
     np.testing.assert_allclose(*zip(*matched, strict=True), atol=0.5)
     assert all(one.best.key_time < truth["manhole_s"][0][0] + 2 for one in analysis.findings)
     assert analysis.pipe_coverage.seen_fraction >= 0.85

@@ -24,6 +24,7 @@ from pipesight_services.inference.manifest import DetectorPart
 
 _STRIDE = 32
 _DUPLICATES_NAMED = 20
+_MORE_LIKELY_THAN_NOT = 0.5
 
 
 def run_detector_training(
@@ -77,6 +78,7 @@ def pack_detector(model: DetectorModel, stills: Stills, recipe: DetectorRecipe) 
         backbone=recipe.backbone,
         changes=asdict(recipe.changes),
         confidence=confidence,
+        sweep_confidence=max(_MORE_LIKELY_THAN_NOT, confidence),
         operating_points=points,
         overlap=recipe.overlap,
         accuracy={"map50": round(scores.map50, 4), "map50_95": round(scores.map50_95, 4)} if scores else {},

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from pipesight_models.evaluation.points import LoggedResult, point_precision
+from pipesight_models.evaluation.points import LoggedResult, point_precision, score_points
 from pipesight_models.evaluation.thresholds import calibrate
 from pipesight_models.export.assemble import packed_parts, write_run_bundle
 from pipesight_models.export.device import training_device
@@ -61,7 +61,7 @@ def run_localizer_training(
         one for member, fold in zip(members, folds, strict=True) for one in member.results(fold.held_out)
     ]
     measured_on = f"{len(held_out)} videos of pipes held out of training"
-    if continued and _is_worse(results, before := start.results(held_out), report):
+    if continued and _is_worse(results, before := start.results(held_out), continued, report):
         return _with_same_weights(base, calibrate(continued, before, measured_on), run)
     folders = sorted({video.path.parent for video in (*archive.logged, *archive.unlabelled)})
     learned = {
@@ -113,13 +113,19 @@ def _folds(archive: Archive, recipe: LocalizerRecipe) -> list[Fold]:
 
 
 def _is_worse(
-    trained: Sequence[LoggedResult], starting: Sequence[LoggedResult], report: Callable[[str], None]
+    trained: Sequence[LoggedResult],
+    starting: Sequence[LoggedResult],
+    part: LocalizerPart,
+    report: Callable[[str], None],
 ) -> bool:
-    """By more than a standard error. The starting weights placed the late times, so a tie favours them."""
+    """By a standard error. The starting weights placed the late times, so a tie favours them."""
     after, before = point_precision(trained), point_precision(starting)
     count = sum(len(one.points) for one in trained)
     report(f"point AP on {count} held-out defects: {before:.3f} before training, {after:.3f} after")
-    worse = after < before - (before * (1 - before) / max(count, 1)) ** 0.5
+    worse = after <= before - (before * (1 - before) / max(count, 1)) ** 0.5
+    # Intervals that cover everything hold every logged time, which point AP cannot tell from skill.
+    flagged, earlier = (score_points(one, part.confidence).flagged_share for one in (trained, starting))
+    worse |= flagged > (1 + earlier) / 2
     if worse:
-        report("training did worse than the starting weights, so the bundle keeps them; more videos may help")
+        report("training did not match the starting weights, so the bundle keeps them; more videos may help")
     return bool(worse)

@@ -70,7 +70,7 @@ class DetectorPart(Thresholded):
     confidence: float = Field(gt=0, le=1)
     """The least confidence of a box that is shown, and that can name a finding."""
     overlap: float = Field(gt=0, le=1)
-    sweep_confidence: float = Field(default=0.65, gt=0, le=1)
+    sweep_confidence: float = Field(default=0.5, gt=0, le=1)
     """The least confidence at which boxes alone make a finding, outside every interval."""
 
     def at(self, sensitivity: Sensitivity) -> "DetectorPart":
