@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pipesight_cli.options import Seed, option, parse_size
 from pipesight_cli.terminal import command, say
-from pipesight_cli.training import NO_TERMS, Base, Data, Epochs, FromScratch, Run, Terms, finish
+from pipesight_cli.training import NO_TERMS, Base, Data, FromScratch, Run, Terms, finish
 from pipesight_services.errors import SettingsError
 
 _PDS_YOLO = "pds-yolo"
@@ -20,7 +20,9 @@ def detector(
         str | None,
         option("--model", f"{_PDS_YOLO}, or a timm model as the backbone; by default as in the bundle."),
     ] = None,
-    epochs: Epochs = 40,
+    epochs: Annotated[
+        int | None, option("--epochs", "The run's whole length; by default 15, or more on few stills.", min=1)
+    ] = None,
     size: Annotated[str, option("--size", "The input's width and height, in multiples of 32.")] = "320x256",
     batch_size: Annotated[int, option("--batch-size", "Stills per step.", min=2)] = 32,
     learning_rate: Annotated[float, option("--learning-rate", "The peak rate.", min=0)] = 2e-3,
@@ -45,7 +47,6 @@ def detector(
         if backbone and changes != Changes():
             raise SettingsError(f"the --no-... switches belong to --model {_PDS_YOLO}")
         recipe = DetectorRecipe(
-            epochs=epochs,
             size=parse_size(size),
             backbone=backbone,
             changes=changes,
@@ -53,4 +54,4 @@ def detector(
             learning_rate=learning_rate,
             seed=seed,
         )
-        finish(run_detector_training(data, terms, recipe, base, from_scratch, out, say), "detector")
+        finish(run_detector_training(data, terms, recipe, base, from_scratch, out, say, epochs), "detector")

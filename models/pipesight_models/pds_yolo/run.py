@@ -1,7 +1,7 @@
 """`pipesight train detector`: from stills to a bundle."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -35,7 +35,9 @@ def run_detector_training(
     from_scratch: bool,
     run: Path,
     report: Callable[[str], None],
+    epochs: int | None = None,
 ) -> Bundle:
+    """Without `epochs`, a small folder gets more of them than the recipe's."""
     if any(side % _STRIDE for side in recipe.size):
         raise InputError(f"the detector's width and height must be multiples of {_STRIDE}")
     continued = None if from_scratch else base.detector
@@ -43,6 +45,7 @@ def run_detector_training(
         kind = continued.backbone or f"pds-yolo with {continued.changes}"
         raise InputError(f"the bundle's detector is another model ({kind}); add --from-scratch")
     stills = read_training_stills(data)
+    recipe = replace(recipe, epochs=epochs) if epochs else recipe.long_enough(len(stills.train))
     _report_duplicates(stills, report)
     model = new_detector(stills.labels, recipe, pretrained=from_scratch)
     if continued:

@@ -1,11 +1,13 @@
 """The detector's training loop."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from pipesight_models.evaluation.detector import DetectorScores, score_detector
@@ -20,29 +22,36 @@ from pipesight_models.stills.batches import varied_batches
 from pipesight_models.stills.dataset import Stills
 
 _VALIDATE_EVERY = 3
+_LEAST_STEPS = 600
 
 
 @dataclass(frozen=True)
 class DetectorRecipe:
-    epochs: int = 40
+    epochs: int = 15
     size: tuple[int, int] = (320, 256)
     backbone: str | None = None
     """A timm model, in place of PDS-YOLO's own backbone and its switches."""
     changes: Changes = Changes()  # noqa: RUF009 (it is frozen)
     batch_size: int = 32
     learning_rate: float = 2e-3
-    backbone_rate: float = 0.12
+    backbone_rate: float = 0.3
     weight_decay: float = 0.1
     warmup_steps: int = 100
     decay_share: float = 0.7
     """The rate is flat until this share of the run is left, so a young run can be lengthened."""
-    mixed_share: float = 0.7
+    mixed_share: float = 0.3
     """Of the pictures: mosaics of four, or blends of two."""
     mixed_until: float = 0.85
     average_decay: float = 0.995
     confidence: float = 0.25
     overlap: float = 0.6
     seed: int = 0
+
+    def steps(self, still_count: int) -> int:
+        return -(-still_count // self.batch_size)
+
+    def long_enough(self, still_count: int) -> "DetectorRecipe":
+        return replace(self, epochs=max(self.epochs, min(_LEAST_STEPS // self.steps(still_count), 100)))
 
 
 def train_detector(
@@ -53,18 +62,23 @@ def train_detector(
     inputs: dict[str, object],
     report: Callable[[str], None],
 ) -> DetectorModel:
-    """Train from `model`, or from the checkpoint in `run` if there is one. Returns the averaged weights."""
+    """Train from `model`, or from the checkpoint in `run` if there is one.
+
+    It ends with the averaged weights that validated best: on few stills, a long run passes its peak.
+    """
     device = training_device()
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(recipe.average_decay), use_buffers=True)
+    steps = recipe.steps(len(stills.train))
+    decay = min(recipe.average_decay, 1 - 1 / _short_share(steps * recipe.epochs))
+    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
+    best = _Best(model)
     optimizer = DetectorOptimizer(model, recipe.weight_decay, recipe.backbone_rate)
     identity = inputs | {"size": recipe.size, "classes": stills.labels, "switches": asdict(recipe.changes)}
     identity["backbone"] = recipe.backbone
-    parts = {"model": model, "average": average, "optimizer": optimizer}
+    parts = {"model": model, "average": average, "optimizer": optimizer, "best": best}
     checkpoint = Checkpoint(run / "checkpoint.pt", identity, parts)
     curves = Curves(run, "detector", recipe.epochs, report)
     criterion = DetectorLoss(model)
-    steps = -(-len(stills.train) // recipe.batch_size)
 
     for epoch in range(checkpoint.restore(recipe.epochs), recipe.epochs):
         model.train()
@@ -80,13 +94,26 @@ def train_detector(
             optimizer.step(_learning_rate(recipe, step, steps * recipe.epochs))
             average.update_parameters(model)
             total += loss.item()
-        checkpoint.save(epoch + 1)
         values = {"loss": total / steps}
-        if stills.val and (epoch + 1) % _VALIDATE_EVERY == 0:
+        if stills.val and (recipe.epochs - 1 - epoch) % _VALIDATE_EVERY == 0:
             values["mAP50"] = validate(average.module, stills, recipe).map50  # type: ignore[arg-type]
+        if "mAP50" in values or not stills.val:
+            best.offer(average.module, values.get("mAP50", 0.0))
+        checkpoint.save(epoch + 1)
         curves.record(epoch + 1, values)
-    model.load_state_dict(average.module.state_dict())
+    model.load_state_dict(best.model.state_dict())
     return model.cpu().eval()
+
+
+class _Best(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model, self.score = deepcopy(model), nn.Buffer(torch.zeros((), dtype=torch.float64))
+
+    def offer(self, model: nn.Module, score: float) -> None:
+        if score >= self.score:
+            self.model.load_state_dict(model.state_dict())
+            self.score.fill_(score)
 
 
 def validate(model: DetectorModel, stills: Stills, recipe: DetectorRecipe) -> DetectorScores:
@@ -94,6 +121,12 @@ def validate(model: DetectorModel, stills: Stills, recipe: DetectorRecipe) -> De
     return score_detector(found, [still.boxes for still in stills.val], stills.labels, recipe.confidence)
 
 
+def _short_share(steps: int) -> float:
+    """The most steps that warming up or averaging may take, or a short run would end where it began."""
+    return max(steps / 10, 1)
+
+
 def _learning_rate(recipe: DetectorRecipe, step: int, steps: int) -> float:
-    rising, falling = (step + 1) / recipe.warmup_steps, (1 - step / steps) / recipe.decay_share
+    rising = (step + 1) / min(recipe.warmup_steps, _short_share(steps))
+    falling = (1 - step / steps) / recipe.decay_share
     return recipe.learning_rate * min(rising, 1.0, falling)
