@@ -15,7 +15,7 @@ from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle, sha256
 from pipesight_services.inference.choices import BackendName
 from pipesight_services.inference.graphs import plain_model
-from pipesight_services.inference.manifest import Probe
+from pipesight_services.inference.manifest import Probe, SelfTest
 from pipesight_services.inference.onnxruntime_backend import OnnxRuntimeNetwork
 from pipesight_services.inference.probes import probe_input
 from pipesight_services.inference.self_test import errors, find_fault, probe_inputs
@@ -140,3 +140,9 @@ def test_a_bundle_without_self_tests_is_refused_until_it_is_exported(tmp_path):
     new = Bundle.open(tmp_path / "starter")
     open_backend(new, BackendName.ONNXRUNTIME).load("refiner")
     assert new.id == BUNDLE.id
+
+
+def test_an_output_of_exact_zeros_allows_rounding_and_no_more():
+    test = SelfTest(seed=0, inputs={}, shapes={"shifts": (2,)}, readings={"shifts": "0 0"})
+    assert find_fault(test, lambda _: {"shifts": np.full((1, 2), 5e-8)}) is None
+    assert "shifts" in find_fault(test, lambda _: {"shifts": np.full((1, 2), 1e-3)})

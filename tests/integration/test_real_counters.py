@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 from pipesight_services.distance.request import DistanceRequest, Unit
+from pipesight_services.localizer.spans import span_iou
 
 
 def test_the_clay_runs_distances(pipeline, real_data):
@@ -15,13 +16,12 @@ def test_the_clay_runs_distances(pipeline, real_data):
     assert np.mean(np.array(errors) <= 0.5) >= 0.85
 
     later = truth["observations"][1:]
-    matched = [
-        (one.distance, logged["counter"])
-        for logged in later
-        for one in analysis.findings
-        if logged["start_s"] <= one.best.key_time < logged["end_s"]
-    ]
-    assert len(matched) == len(later)
-    np.testing.assert_allclose(*zip(*matched, strict=True), atol=0.5)
+    overlaps = span_iou(
+        np.array([(logged["start_s"], logged["end_s"]) for logged in later]),
+        np.array([(one.best.start, one.best.end) for one in analysis.findings]),
+    )
+    assert (overlaps.max(axis=1) > 0).all()
+    distances = [analysis.findings[index].distance for index in overlaps.argmax(axis=1)]
+    np.testing.assert_allclose(distances, [logged["counter"] for logged in later], atol=0.5)
     assert all(one.best.key_time < truth["manhole_s"][0][0] + 2 for one in analysis.findings)
     assert analysis.pipe_coverage.seen_fraction >= 0.85

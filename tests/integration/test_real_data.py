@@ -28,7 +28,7 @@ def test_the_clay_run(pipeline, real_data):
 
     plain = np.array(truth["plain_pipe_s"])
     flagged = np.minimum(spans[:, 1:], plain[:, 1]) - np.maximum(spans[:, :1], plain[:, 0])
-    assert flagged.clip(min=0).sum() <= 0.35 * np.diff(plain).sum()
+    assert flagged.clip(min=0).sum() <= 0.15 * np.diff(plain).sum()
     assert analysis.coverage.seen_fraction >= 0.85
 
 

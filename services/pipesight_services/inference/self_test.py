@@ -18,6 +18,7 @@ _ROUNDING_SHARE = 0.02
 """Allowed besides, as a share of their size: an untrained network's outputs have no spread."""
 _BEST_SCORE_LOG_ODDS = 1.0
 _BEST_BOX_SHARE = 0.25
+_NOISE = 1e-5  # Always allowed: an output that is recorded as 0 may not be quite 0 in another runtime.
 _SCORES = ("scores", "score", "background", "completeness")
 _LEAST_SCORE = 1e-6  # FP16 holds little below it.
 
@@ -70,7 +71,7 @@ def errors(test: SelfTest, outputs: Outputs) -> dict[str, float]:
     for name, values in readings(outputs).items():
         recorded = np.array(test.readings[name].split(), float)
         allowed = _SPREAD_SHARE * float(recorded.std()) + _ROUNDING_SHARE * _size(recorded)
-        found[name] = _size(values - recorded) / allowed
+        found[name] = _size(values - recorded) / max(allowed, _NOISE)
     return found
 
 
