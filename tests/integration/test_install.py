@@ -33,7 +33,8 @@ def test_installs_from_a_wheel_and_from_git(tmp_path, real_data):
     (wheel,) = tmp_path.glob("*.whl")
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     python, pipesight = tmp_path / "venv/bin/python", tmp_path / "venv/bin/pipesight"
-    pip = (python, "-m", "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt")
+    # Without the pins, as users install it: a new release that breaks them must break this.
+    pip = (python, "-m", "pip", "install", "--no-compile")
     video = real_data / "footage/clay-run.mp4"
 
     run(*pip, wheel, cwd=tmp_path)
