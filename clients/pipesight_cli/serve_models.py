@@ -9,6 +9,7 @@ from pipesight_cli.serve_options import LogFormatOption, MetricsPort
 from pipesight_cli.terminal import command
 from pipesight_services.inference.choices import BackendName, Precision
 from pipesight_services.runtime.logs import LogFormat, start_logging
+from pipesight_services.runtime.process import leave_soon, stop_signal
 
 
 def _service_command(stage: str, default_port: int, purpose: str) -> Callable[..., None]:
@@ -30,6 +31,7 @@ def _service_command(stage: str, default_port: int, purpose: str) -> Callable[..
         log_format: LogFormatOption = LogFormat.TEXT,
     ) -> None:
         with command("triton" if triton else "server"):
+            stopping = stop_signal()  # First: a container's first process ignores unhandled signals.
             start_logging(log_format)
             from pipesight_services.inference.backend import open_backend
             from pipesight_services.inference.bundle import Bundle
@@ -48,7 +50,8 @@ def _service_command(stage: str, default_port: int, purpose: str) -> Callable[..
             serving = serving_stage(
                 stage, opened, networks, listener, service_secret, max_calls, probe, ready
             )
-            run_until_stopped(stage, serving)
+            run_until_stopped(stage, serving, stopping)
+            leave_soon()
 
     serve.__name__, serve.__doc__ = stage, f"Run the {stage} service alone: it {purpose}."
     return serve

@@ -4,12 +4,10 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
-from gateway_server import eventually
+from gateway_server import eventually, pipesight
 from model_services.processes import SECRET, ModelService, health, retried
 from model_services.samples import pictures, with_other_detector
-from pipesight_cli.app import app
 from pipesight_services.detector.remote import RemoteDetector
 from pipesight_services.errors import BundleError, UnavailableError
 from pipesight_services.features.remote import RemoteFeatureExtractor
@@ -83,8 +81,8 @@ def test_a_service_with_a_certificate_speaks_only_tls(tmp_path):
     ],
 )
 def test_a_service_refuses_to_start_with_one_line(arguments, cause):
-    result = CliRunner().invoke(app, ["serve", *arguments], env={"PIPESIGHT_SERVICE_SECRET": None})
-    assert result.exit_code == 1
+    result = pipesight("serve", *arguments, environment={"PIPESIGHT_SERVICE_SECRET": ""})
+    assert result.returncode == 1
     (line,) = result.stderr.splitlines()
     assert cause in line
 

@@ -23,7 +23,6 @@ from pipesight_services.runtime.grpc_server import serving_grpc
 from pipesight_services.runtime.interceptor import secret_guard
 from pipesight_services.runtime.listener import Listener
 from pipesight_services.runtime.logs import subject
-from pipesight_services.runtime.process import stop_signal
 from pipesight_services.runtime.repeating import repeating
 
 _log = logging.getLogger(__name__)
@@ -96,8 +95,7 @@ def _announce(stage: str, inspection_id: str, request_id: str) -> None:
         _log.info("the %s service is working on inspections/%s", stage, inspection_id)
 
 
-def run_until_stopped(stage: str, serving: AbstractContextManager[str]) -> None:
-    stopping = stop_signal()
+def run_until_stopped(stage: str, serving: AbstractContextManager[str], stopping: threading.Event) -> None:
     with serving as address:
         _log.info("the %s service is listening on %s", stage, address)
         stopping.wait()

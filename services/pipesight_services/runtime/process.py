@@ -6,19 +6,32 @@ import threading
 
 DRAIN_SECONDS = 20.0
 """How long work in hand may go on after SIGTERM: less than the 30 s that Kubernetes allows."""
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
 def stop_signal() -> threading.Event:
-    """An event that SIGTERM or Ctrl-C sets. A second signal ends the process at once."""
-    stopping = threading.Event()
+    """An event that SIGTERM or Ctrl-C sets. A second signal ends the process at once.
 
-    def stop(number: int, frame: object) -> None:
-        if stopping.is_set():
-            os._exit(128 + number)
+    Any thread may be handed a signal, but Python runs handlers only on the main one, which would sleep on.
+    So the handlers do nothing, and a thread reads the numbers that Python writes as each signal arrives.
+    """
+    stopping, (arrivals, wakeup) = threading.Event(), os.pipe()
+
+    def next_signal() -> int:
+        while (number := os.read(arrivals, 1)[0]) not in _STOP_SIGNALS:
+            pass
+        return number
+
+    def listen() -> None:
+        next_signal()
         stopping.set()
+        os._exit(128 + next_signal())
 
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, stop)
+    os.set_blocking(wakeup, False)
+    signal.set_wakeup_fd(wakeup)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    threading.Thread(target=listen, name="signals", daemon=True).start()
     return stopping
 
 
