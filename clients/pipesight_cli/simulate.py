@@ -30,6 +30,9 @@ def simulate(
             "Any of title-card,street,shaft,reset,freeze,frozen-camera,dash,pull-back.",
         ),
     ] = None,
+    rough: Annotated[
+        bool, option("--rough", "Add faint defects, untidy driving, a weathered pipe and a worn camera.")
+    ] = False,
     varied_overlay: Annotated[
         bool, option("--varied-overlay", "Vary the overlay's font, language and layout.")
     ] = False,
@@ -59,6 +62,7 @@ def simulate(
             material=material.lower() if material else None,
             scenes=_names(scenes),
             fonts=font_files(fonts) if fonts or varied_overlay else None,
+            rough=rough,
         )
         with progress_bar() as bar:
             task = bar.add_task("simulating", total=None)

@@ -110,6 +110,15 @@ def hole(chance: Chance, z: float, clock: float, length: float) -> Decal:
     return Decal(z, clock, cv2.blur(gain, (2, 2)), (inside > 0.15) | (ink > 0))
 
 
+def spalling(chance: Chance, z: float, clock: float, length: float) -> Decal:
+    """A patch where the surface has flaked off."""
+    along, around = _canvas(length * 1.3)
+    nearness = 1 - np.sqrt((along / length * 2) ** 2 + (around / chance.scale(0.35, 1.2)) ** 2)
+    inside = nearness + 0.2 * _ragged(chance, nearness.shape, 40) > 0.1
+    pitted = chance.between(0.65, 1.35) + chance.between(0.12, 0.3) * _ragged(chance, inside.shape, 10)
+    return Decal(z, clock, np.where(inside, pitted, np.float32(1)), inside)
+
+
 def open_joint(chance: Chance, z: float, clock: float, gap: float, lopsided: float) -> Decal:
     """A dark gap that ends at `z`, widest at `clock`."""
     along, around = _canvas(2 * gap + 0.3)

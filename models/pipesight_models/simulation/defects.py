@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from pipesight_models.simulation import decals
+from pipesight_models.simulation import decals, joint_growths
 from pipesight_models.simulation.camera import outward
 from pipesight_models.simulation.chance import Chance, to_bytes
 from pipesight_models.simulation.materials import DIRT_COLOURS, skin
@@ -26,6 +25,7 @@ LABEL_SHARES = {
     "intrusion": 10,
     "deformation": 7,
 }
+ROUGH_LABEL_SHARES = LABEL_SHARES | {"intrusion": 26, "deposition": 13, "misalignment": 13}
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,17 @@ class _Form:
     clocks: tuple[float, float] = (-2.1, 2.1)
     at_joint: bool = False
     share: float = 1.0
+    rough: bool = False
+    """Only rough surveys have it."""
 
 
-def place_defect(chance: Chance, label: str, earliest: float, joint_spacing: float) -> Defect:
+def place_defect(
+    chance: Chance, label: str, earliest: float, joint_spacing: float, rough: bool = False
+) -> Defect:
     """A defect that starts at `earliest` or, if it belongs to a joint, at the next joint."""
-    name = chance.weighted({name: form.share for name, form in _FORMS[label].items()})
+    name = chance.weighted(
+        {name: form.share for name, form in _FORMS[label].items() if rough or not form.rough}
+    )
     form = _FORMS[label][name]
     length = chance.between(*form.lengths)
     z = math.ceil(earliest / joint_spacing) * joint_spacing if form.at_joint else earliest + length / 2
@@ -158,18 +164,35 @@ def _open_joint(defect: Defect, chance: Chance, wall_colour: Array) -> list[Shap
 
 
 def _sealing_ring(defect: Defect, chance: Chance, wall_colour: Array) -> list[Shape]:
-    """A rubber ring that has left its joint over an arc and sags into the bore."""
-    progress = np.linspace(-1, 1, 60)
-    ends = defect.clock + progress * chance.between(0.6, 1.6)
-    sag = np.cos(progress * math.pi / 2) ** chance.between(0.7, 2) * (1 + 0.08 * chance.wiggle(60, 25))
-    points = np.stack([np.sin(ends), -np.cos(ends)], 1) - np.outer(sag, outward(defect.clock)) * chance.scale(
-        0.15, 0.9
-    )
-    opacity = np.zeros((PLATE_SIZE, PLATE_SIZE), np.uint8)
-    curve = ((points * 0.98 + 1) * PLATE_SIZE / 2).astype(np.int32)
-    cv2.polylines(opacity, [curve], False, (255,), chance.whole(8, 22), cv2.LINE_AA)
+    opacity = joint_growths.sealing_ring(chance, defect.clock, (0.6, 1.6), (0.15, 0.9), (8, 22))
     colour = chance.tint(chance.pick(((35, 33, 32), (35, 33, 32), (75, 55, 45), (200, 195, 190))))
     return [_plate(defect.z, chance, colour, 0.15, opacity)]
+
+
+def _slipped_seal(defect: Defect, chance: Chance, wall_colour: Array) -> list[Shape]:
+    opacity = joint_growths.sealing_ring(chance, defect.clock, (0.25, 1.2), (0.03, 0.16), (6, 18))
+    return [_plate(defect.z, chance, chance.tint((chance.pick((35, 70, 190, 235)),) * 3), 0.15, opacity)]
+
+
+def _roots(defect: Defect, chance: Chance, wall_colour: Array) -> list[Shape]:
+    colour = chance.tint(chance.pick(((60, 45, 30), (130, 100, 65), (210, 190, 150))))
+    return [_plate(defect.z, chance, colour, 0.25, joint_growths.roots(chance, defect.clock))]
+
+
+def _encrustation(defect: Defect, chance: Chance, wall_colour: Array) -> list[Shape]:
+    colour = chance.tint(chance.pick(((225, 220, 200), (200, 130, 60), (90, 70, 50))))
+    return [
+        decals.stain(chance, defect.z - 0.1, defect.clock, 0.6, chance.between(1, 3)),
+        _plate(defect.z, chance, colour, 0.25, joint_growths.crust(chance, defect.clock)),
+    ]
+
+
+def _slight_offset(defect: Defect, chance: Chance, wall_colour: Array) -> list[Shape]:
+    return [_end_face(defect, chance, wall_colour, chance.between(0.06, 0.14), 1.0)]
+
+
+def _spalling(defect: Defect, chance: Chance, wall_colour: Array) -> list[Shape]:
+    return [decals.spalling(chance, defect.z, defect.clock, defect.length)]
 
 
 _INVERT = (math.pi - 0.3, math.pi + 0.3)
@@ -179,18 +202,28 @@ _FORMS = {
         "lengthwise crack": _Form(_crack, (1.3, 3.5), share=4),
         "circumferential crack": _Form(_crack, (1.0, 1.4), share=4),
         "hole": _Form(_hole, (0.7, 1.7), share=2),
+        "spalling": _Form(_spalling, (0.6, 2.0), share=1.5, rough=True),
+        "chipped joint": _Form(_hole, (0.35, 0.6), at_joint=True, rough=True),
     },
     "lateral": {
         "flush": _Form(_lateral, (0.7, 1.5), (-1.7, 1.7), share=3),
         "protruding": _Form(_lateral, (0.6, 1.1), (-1.7, 1.7), share=2),
     },
     "obstacle": {"rubble": _Form(_rubble, (0.7, 1.0), _INVERT)},
-    "deposition": {"silt": _Form(_silt, (2.0, 4.5), _INVERT)},
+    "deposition": {
+        "silt": _Form(_silt, (2.0, 4.5), _INVERT),
+        "encrustation": _Form(_encrustation, (0.2, 0.4), at_joint=True, rough=True),
+    },
     "deformation": {"bulge": _Form(_bulge, (1.2, 2.6), (-1.3, 1.3))},
-    "misalignment": {"offset joint": _Form(_offset_joint, (0.2, 0.3), _ANYWHERE, at_joint=True)},
+    "misalignment": {
+        "offset joint": _Form(_offset_joint, (0.2, 0.3), _ANYWHERE, at_joint=True),
+        "slight offset": _Form(_slight_offset, (0.2, 0.3), _ANYWHERE, at_joint=True, rough=True),
+    },
     "disconnect": {"open joint": _Form(_open_joint, (0.25, 0.7), _ANYWHERE, at_joint=True)},
     "intrusion": {
         "crossing pipe": _Form(_crossing_pipe, (0.2, 0.55), (-0.9, 0.9)),
         "sealing ring": _Form(_sealing_ring, (0.1, 0.2), (-1.5, 1.5), at_joint=True),
+        "slipped seal": _Form(_slipped_seal, (0.1, 0.2), at_joint=True, share=2, rough=True),
+        "roots": _Form(_roots, (0.1, 0.3), (-1.6, 1.6), at_joint=True, share=2, rough=True),
     },
 }

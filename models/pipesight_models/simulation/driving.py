@@ -27,6 +27,9 @@ class Stop:
 
 
 class Operator:
+    mean_leg = 110.0
+    """Seconds of sound pipe between two stops for nothing."""
+
     def __init__(self, chance: Chance, radius: float) -> None:
         self.track = Track(chance)
         self.captions: list[Caption] = []
@@ -47,6 +50,15 @@ class Operator:
 
     def drive(self, z: float) -> None:
         self.track.drive(z, self.speed * self._chance.between(0.85, 1.15))
+
+    def set_up(self) -> float:
+        """Whatever comes before the survey proper. Returns how far it takes the crawler."""
+        return 0.0
+
+    def pull_up(self, z: float) -> float:
+        """Stop in sound pipe, at `z` or soon after. Returns where."""
+        self.drive(z)
+        return z
 
     def inspect(self, defect: Defect, seconds: float) -> Stop:
         chance, track = self._chance, self.track

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipesight_models.simulation.chance import Chance
-from pipesight_models.simulation.defects import LABEL_SHARES, Defect, place_defect
+from pipesight_models.simulation.defects import LABEL_SHARES, ROUGH_LABEL_SHARES, Defect, place_defect
 from pipesight_models.simulation.driving import Caption, Operator, Stop
+from pipesight_models.simulation.habits import RoughOperator
 from pipesight_models.simulation.scene import Layout, draw_joint_spacing
 from pipesight_models.simulation.scenes import Director, TrueScene
 from pipesight_models.simulation.settings import SurveySettings
@@ -66,7 +67,7 @@ class Plan:
 def plan_survey(seed: int, settings: SurveySettings) -> Plan:
     chance = Chance(seed, "plan")
     radius, spacing = chance.scale(0.1, 0.3), draw_joint_spacing(chance)
-    operator = Operator(chance, radius)
+    operator = RoughOperator(chance, radius, spacing) if settings.rough else Operator(chance, radius)
     track, duration = operator.track, settings.duration
     visits = _choose_visits(chance, operator, settings)
     opening = chance.weighted({"pipe": 70, "manhole": 20 * (duration > 45), "defect": 10 * bool(visits)})
@@ -89,12 +90,14 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
     defects: list[Defect] = []
     stops: list[Stop | None] = []
     reached = director.at_the_start(3.0 * bool(manholes))
+    if opening != "defect":
+        reached = max(reached, operator.set_up())
     for index, (label, seconds) in enumerate(visits):
         busy = sum(_visit_time(operator, later) for _, later in visits[index:])
         share = float(shares[index] / (shares[index:].sum() + 1e-9))
         spare = (duration - closing_time - track.now - busy) * share
         reached = _cross_sound_pipe(chance, operator, reached, spare)
-        defects.append(place_defect(chance, label, reached + _LEAST_GAP, spacing))
+        defects.append(place_defect(chance, label, reached + _LEAST_GAP, spacing, settings.rough))
         stops.append(operator.inspect(defects[-1], seconds) if seconds else None)
         reached = defects[-1].far
     last = _cross_sound_pipe(chance, operator, reached, duration - closing_time - track.now) + 1
@@ -123,7 +126,7 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
             1.0, chance.between(0, 0.5) * (sightings[-1].end - sightings[-1].logged)
         )
     preset = 0.0 if opening == "manhole" or chance.happens(0.4) else chance.between(0.5, 60)
-    layout, motion = Layout(spacing, defects, manholes), Motion(chance, track.samples())
+    layout, motion = Layout(spacing, defects, manholes, settings.rough), Motion(chance, track.samples())
     return Plan(start, end, layout, motion, sightings, operator.captions, radius, preset, director.played)
 
 
@@ -151,16 +154,16 @@ def _choose_visits(chance: Chance, operator: Operator, settings: SurveySettings)
             budget -= _visit_time(operator, seconds)
             if budget < _visit_time(operator, 5) / 2:
                 break
-    labels = settings.labels or tuple(chance.weighted(LABEL_SHARES) for _ in stops)
+    shares = ROUGH_LABEL_SHARES if settings.rough else LABEL_SHARES
+    labels = settings.labels or tuple(chance.weighted(shares) for _ in stops)
     return [(labels[index % len(labels)], seconds) for index, seconds in enumerate(stops)]
 
 
 def _cross_sound_pipe(chance: Chance, operator: Operator, reached: float, seconds: float) -> float:
     """Spend about `seconds` on sound pipe. Returns where it ends; the crawler has yet to drive there."""
-    while (leg := chance.generator.exponential(110) + 4) < seconds - 6:
+    while (leg := chance.generator.exponential(operator.mean_leg) + 4) < seconds - 6:
         began = operator.track.now
-        reached += max(2.0, leg * operator.speed)
-        operator.drive(reached)
+        reached = operator.pull_up(reached + max(2.0, leg * operator.speed))
         operator.idle(min(chance.scale(3, 30), seconds - leg - 3))
         seconds -= operator.track.now - began
     return reached + max(0.0, seconds - 2) * operator.speed

@@ -17,6 +17,7 @@ from pipesight_models.simulation.side_pipes import manhole
 from pipesight_models.simulation.solids import Water
 from pipesight_models.simulation.view import Shape, View
 from pipesight_models.simulation.wall import Wall
+from pipesight_models.simulation.wear import Weathering
 
 WATER_MARK = 255
 _DRAWN_AHEAD = 14.0
@@ -34,6 +35,7 @@ class Layout:
     joint_spacing: float
     defects: Sequence[Defect]
     manholes: Sequence[float] = ()
+    weathered: bool = False
 
 
 def draw_joint_spacing(chance: Chance) -> float:
@@ -52,6 +54,7 @@ class Scene:
         water = Water(1 - chance.scale(0.02, 0.24), skin(chance, colour, chance.scale(0.04, 0.25), 1))
         self._water = water if chance.happens(0.55) else None
         self._wall = Wall(chance, layout.joint_spacing, textures, material)
+        self._weathering = Weathering(chance, layout.joint_spacing) if layout.weathered else None
         # Shapes are made as they come into view and dropped behind, so a long pipe needs no more memory.
         self._defect_shapes: dict[int, list[Shape]] = {}
         self._stains: dict[int, list[Shape]] = {}
@@ -59,6 +62,8 @@ class Scene:
     def look(self, pose: Pose, width: int, height: int) -> View:
         view = View.of_cylinder(pose, self.lens.rays(width, height, pose.zoom))
         self._wall.draw(view)
+        if self._weathering is not None:
+            self._weathering.draw(view, 0)
         self._furnish(pose.z - _DRAWN_BEHIND, pose.z + _DRAWN_AHEAD)
         for stains in self._stains.values():
             for stain in stains:

@@ -42,6 +42,8 @@ class SurveySettings:
     """Any of SCENES. They may add to the duration."""
     fonts: tuple[Path, ...] | None = None
     """Font files for a varied overlay; empty for Pillow's own font. None draws the plain overlay."""
+    rough: bool = False
+    """Adds faint defects, untidy driving, a weathered pipe and a worn camera."""
 
     def __post_init__(self) -> None:
         if not 5 <= self.duration <= 3600:

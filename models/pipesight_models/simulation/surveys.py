@@ -24,11 +24,13 @@ from pipesight_models.simulation.truth import (
     write_folder_truth,
 )
 from pipesight_models.simulation.varied_overlay import VariedOverlay
+from pipesight_models.simulation.wear import WornCamera
 from pipesight_services.arrays import Array, Image
 from pipesight_services.errors import InputError
 from pipesight_services.video.info import SIMULATED_TAG
 
 _TRUTH_RATE = 3
+_RATE_FACTOR = 24
 _BOX_GRID_WIDTH = 160
 
 
@@ -39,11 +41,13 @@ def write_survey(video_path: Path, seed: int, settings: SurveySettings) -> Surve
     size = (settings.width, settings.height)
     overlay = Overlay(seed, *size) if settings.fonts is None else VariedOverlay(seed, *size, settings.fonts)
     imager = Imager(seed, scene, *size)
+    worn = WornCamera(seed, *size) if settings.rough else None
     try:
         video_path.parent.mkdir(parents=True, exist_ok=True)
         # The truth is written last, so that its presence means the video is whole.
         truth_path(video_path).unlink(missing_ok=True)
-        _encode(video_path, _frames(seed, plan, imager, overlay, settings), settings)
+        frames = _frames(seed, plan, imager, worn, overlay, settings)
+        _encode(video_path, frames, settings, worn.quality if worn else _RATE_FACTOR)
     except (OSError, av.FFmpegError) as error:
         raise InputError(f"{video_path}: cannot write the video ({error.strerror})") from error
     duration, unit = plan.end - plan.start, METRES_PER_UNIT[overlay.unit]
@@ -101,7 +105,12 @@ def _counter(plan: Plan, time: float) -> float:
 
 
 def _frames(
-    seed: int, plan: Plan, imager: Imager, overlay: Overlay | VariedOverlay, settings: SurveySettings
+    seed: int,
+    plan: Plan,
+    imager: Imager,
+    worn: WornCamera | None,
+    overlay: Overlay | VariedOverlay,
+    settings: SurveySettings,
 ) -> Iterator[Image]:
     size = (settings.width, settings.height)
     street = Street(seed, *size) if "street" in settings.scenes else None
@@ -116,15 +125,16 @@ def _frames(
                 bare = street.photograph(time)
             elif playing != "frozen-camera":
                 bare = imager.photograph(plan.motion.pose(time), time, plan.motion.turn_rate(time))
-            picture = bare.copy()
-            overlay.draw(picture, _counter(plan, time), plan.caption(time), video_time)
+            picture = worn.spoil(bare, video_time) if worn else bare.copy()
+            if not worn or worn.shows_text:
+                overlay.draw(picture, _counter(plan, time), plan.caption(time), video_time)
         yield picture
 
 
-def _encode(path: Path, frames: Iterable[Image], settings: SurveySettings) -> None:
+def _encode(path: Path, frames: Iterable[Image], settings: SurveySettings, rate_factor: int) -> None:
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         container.metadata["comment"] = SIMULATED_TAG
-        quality = {"b": str(settings.bit_rate)} if settings.bit_rate else {"crf": "24"}
+        quality = {"b": str(settings.bit_rate)} if settings.bit_rate else {"crf": str(rate_factor)}
         rate = Fraction(settings.fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": "superfast", **quality})
         stream.width, stream.height, stream.pix_fmt = settings.width, settings.height, "yuv420p"
