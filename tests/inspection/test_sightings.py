@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -91,14 +92,37 @@ def test_a_second_class_in_the_same_picture_is_a_defect_unless_it_is_the_same_bo
     assert [one.best.label for one in findings((seen, [(0, 15)]))] == labels
 
 
+def elsewhere(seen, first):
+    """From step `first` on, the boxes lie in another part of the picture."""
+    moved = [replace(one, boxes=replace(one.boxes, corners=one.boxes.corners + 0.45)) for one in seen[first:]]
+    return [*seen[:first], *moved]
+
+
+def test_two_things_passed_one_after_the_other_are_two_findings():
+    seen = looks("AAAAAABBBBB")
+    assert summary(findings((elsewhere(seen, 6), []))) == [("a", 0, 6), ("b", 6, 11)]
+    assert summary(findings((seen, []))) == [("a", 0, 11)]
+
+
+def test_unsure_boxes_of_another_thing_do_not_stretch_a_finding():
+    assert summary(findings((elsewhere(looks("AAAAbbbbbbbbb"), 4), []))) == [("a", 0, 4)]
+
+
+def test_a_sure_track_outlasts_a_lapse_if_its_box_comes_back_in_place():
+    seen = looks("AAAA........aaaa")
+    assert summary(findings((seen, []))) == [("a", 0, 16)]
+    assert summary(findings((elsewhere(seen, 4), []))) == [("a", 0, 4)]
+    assert summary(findings((looks("aaaa........AAAA"), []))) == [("a", 12, 16)]
+
+
 def test_one_picture_held_for_long_is_no_finding_by_itself():
     assert findings((looks("A" * 60, frozen=True), [])) == []
 
 
 def test_a_box_at_every_joint_is_one_finding_that_loses_no_sighting():
     joints = PART.model_copy(update={"labels": ["disconnect", "rupture"]})
-    script = "AAAAAA......AAAA......AAAAA......" + "BBBB......" * 3 + STOP
-    found = findings((looks(script), [(63, 78)]), part=joints)
+    script = ("." * 10).join(["AAAAAA", "AAAA", "AAAAA", *["BBBB"] * 3, STOP])
+    found = findings((looks(script), [(87, 102)]), part=joints)
     assert [(one.best.label, len(one.sightings)) for one in found] == [
         ("disconnect", 3),
         *[("rupture", 1)] * 3,

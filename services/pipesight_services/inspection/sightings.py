@@ -14,17 +14,14 @@ from pipesight_services.features.rows import MAX_HOLD_STEPS, STEPS_PER_SECOND
 from pipesight_services.inference.manifest import DetectorPart
 from pipesight_services.inspection.looks import SWEEP_STRIDE, Look
 from pipesight_services.inspection.result import UNCLASSIFIED, Origin, Sighting
+from pipesight_services.inspection.tracks import SAME_BOX, SAME_THING, BoxTrack, Tracker
 from pipesight_services.localizer.localizer import Interval
 
 _EVIDENCE_STEPS = STEPS_PER_SECOND + 1
 """A class must hold its confidence for over a second: one frame can be wrong about anything."""
 _SECOND_DEFECT_STEPS = 3 * STEPS_PER_SECOND
 """Longer, because one defect often passes for another class while the camera turns to it."""
-_LONGEST_TRACK = 120 * STEPS_PER_SECOND
 _HELD_BONUS = 0.02  # Per step. A picture that the operator held is sharp and well framed.
-_SAME_THING = 0.3
-"""Boxes that overlap more than this are two guesses at one defect."""
-_SAME_BOX = 0.6
 _RIVAL_SHARE = 0.75
 """With this much of a class's confidence going to other guesses, the reviewer is left to name it."""
 
@@ -42,7 +39,7 @@ class SightingCollector:
         stands: Callable[[int], bool] = lambda step: False,
     ) -> None:
         self._part, self._key_frame, self._stands = part, key_frame, stands
-        self._track: list[Look] = []
+        self._tracker = Tracker(part.sweep_confidence)
         self._sightings: list[Sighting] = []
 
     def add(self, looks: Sequence[Look], intervals: Sequence[Interval], cuts: Sequence[float] = ()) -> None:
@@ -50,7 +47,7 @@ class SightingCollector:
         outside_from = 0
         for interval in intervals:
             self._sweep(looks[outside_from : interval.start])
-            self._end_track()
+            self._add_tracks(self._tracker.finish())
             for piece in unbroken(looks[interval.start : interval.end], MAX_HOLD_STEPS):
                 self._add_interval(piece, interval.confidence, cuts)
             outside_from = interval.end
@@ -58,18 +55,18 @@ class SightingCollector:
 
     def earliest_needed(self, last: Look) -> int:
         """The first sampled step whose picture may still become a key frame."""
-        return (self._track[0] if self._track else last).step.shown
+        return (self._tracker.open[0].looks[0] if self._tracker.open else last).step.shown
 
     def finish(self) -> list[Sighting]:
-        self._end_track()
-        return self._sightings
+        self._add_tracks(self._tracker.finish())
+        return sorted(self._sightings, key=lambda one: one.start)
 
     def _add_interval(self, looks: Sequence[Look], confidence: float, cuts: Sequence[float]) -> None:
-        sighting = self._describe(looks, Origin.LOCALIZER, confidence)
+        sighting = self._describe_interval(looks, confidence)
         parts = [list(part) for _, part in groupby(looks, key=lambda look: bisect(cuts, look.step.start))]
         if len(parts) > 1:
             sighting = replace(
-                sighting, parts=tuple(self._describe(one, Origin.LOCALIZER, confidence) for one in parts)
+                sighting, parts=tuple(self._describe_interval(one, confidence) for one in parts)
             )
         self._sightings.append(sighting)
         if sighting.label == UNCLASSIFIED:
@@ -83,25 +80,26 @@ class SightingCollector:
 
     def _sweep(self, looks: Sequence[Look]) -> None:
         for look in looks:
-            lapsed = self._track and look.step.number - self._track[-1].step.number > SWEEP_STRIDE + 1
-            if lapsed or len(self._track) >= _LONGEST_TRACK:
-                self._end_track()
-            if len(look.boxes):
-                self._track.append(look)
+            self._add_tracks(self._tracker.add(look))
 
-    def _end_track(self) -> None:
-        self._add_track(self._track)
-        self._track = []
+    def _add_tracks(self, tracks: Sequence[BoxTrack]) -> None:
+        for track in tracks:
+            self._add_track(track.looks, [kind in track.classes for kind in range(len(self._part.labels))])
 
-    def _add_track(self, track: Sequence[Look]) -> None:
+    def _add_track(self, track: Sequence[Look], own: Sequence[bool] | bool = True) -> None:
+        """`own` says which classes are the track's: its pictures may show other things too."""
         # However long one picture stays on screen, it is one opinion.
         if len(track) >= _EVIDENCE_STEPS and track[0].picture != track[-1].picture:
-            least = self._part.sweep_confidence
-            if _evidence(self._confidences(track)).max() >= least:
-                self._sightings.append(self._describe(track, Origin.DETECTOR, 0.0, least))
+            least, confidences = self._part.sweep_confidence, self._confidences(track) * np.asarray(own)
+            if _evidence(confidences).max() >= least:
+                self._sightings.append(self._describe(track, confidences, Origin.DETECTOR, 0.0, least))
 
-    def _describe(self, looks: Sequence[Look], origin: Origin, prior: float, least: float = 0.0) -> Sighting:
-        confidences = self._confidences(looks)
+    def _describe_interval(self, looks: Sequence[Look], confidence: float) -> Sighting:
+        return self._describe(looks, self._confidences(looks), Origin.LOCALIZER, confidence)
+
+    def _describe(
+        self, looks: Sequence[Look], confidences: Floats, origin: Origin, prior: float, least: float = 0.0
+    ) -> Sighting:
         evidence = _evidence(confidences)
         named = evidence >= max(self._part.confidence, least)
         if named.any():
@@ -147,14 +145,14 @@ def _apart_from(look: Look, kind: int) -> Look:
     """With only the boxes that are neither of a class nor on top of one of its boxes."""
     boxes, own = look.boxes, look.boxes.classes == kind
     overlap = box_iou(boxes.corners, boxes.corners[own]).max(axis=1, initial=0)
-    return replace(look, boxes=boxes[~own & (overlap < _SAME_THING)])
+    return replace(look, boxes=boxes[~own & (overlap < SAME_THING)])
 
 
 def _rival(look: Look, kind: int) -> float:
     """The best confidence of another class on top of a box of this one."""
     boxes, own = look.boxes, look.boxes.classes == kind
     overlap = box_iou(boxes.corners, boxes.corners[own]).max(axis=1, initial=0)
-    return float(boxes.confidences[~own & (overlap >= _SAME_BOX)].max(initial=0))
+    return float(boxes.confidences[~own & (overlap >= SAME_BOX)].max(initial=0))
 
 
 def _evidence(confidences: Floats) -> Floats:
