@@ -1,16 +1,16 @@
 """Places a video's sound frames in time, and records as a gap every stretch that has none."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from av import VideoFrame
 from av.container import InputContainer
-from av.video.frame import PictureType
+from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
-from pipesight_services.video.clock import MAX_FRAME_SPACING, Clock, without_stray_stamps
+from pipesight_services.video.clock import MAX_FRAME_SPACING, Clock, Picture, without_stray_stamps
 from pipesight_services.video.container import MPEG_STREAMS, check_duration
 from pipesight_services.video.coverage import Gap, GapReason
 from pipesight_services.video.decoder import Decoder
+from pipesight_services.video.dispatcher import Dispatcher
 from pipesight_services.video.packets import PacketSource
 from pipesight_services.video.promise import Promise
 
@@ -25,24 +25,37 @@ def slot_of(time: float, rate: float) -> int:
 
 
 class Timeline:
-    def __init__(self, container: InputContainer, stream: VideoStream, promise: Promise | None) -> None:
+    def __init__(
+        self,
+        container: InputContainer,
+        stream: VideoStream,
+        promise: Promise | None,
+        new_codec: Callable[[], VideoCodecContext],
+    ) -> None:
         self.gaps: list[Gap] = []
         self.frame_rate = _frame_rate(stream)
-        self.sample_rate: float | None = None
-        """Once this is set, frames that no slot needs may be left undecoded."""
+        self._sample_rate: float | None = None
         self.duration = 0.0
         """Known when the frames have run out."""
         self._promise = promise
         self._period = min(1 / self.frame_rate, MAX_FRAME_SPACING)
         self._packets = PacketSource(container, stream)
         self._clock = Clock(self._period, may_jump=container.format.name in MPEG_STREAMS)
-        self._decoder = Decoder(stream, self._slot_at)
+        self._dispatcher = Dispatcher(stream, new_codec, self._slot_at)
+        self._decoder = Decoder(float(stream.time_base or 0), self._dispatcher.in_decoding_order)
 
-    def frames(self) -> Iterator[tuple[float, VideoFrame]]:
+    def close(self) -> None:
+        self._dispatcher.close()
+
+    def sample_at(self, rate: float) -> None:
+        """From now on, frames that no slot needs may be left out."""
+        self._sample_rate, self._dispatcher.reads_ahead = rate, True
+
+    def frames(self) -> Iterator[tuple[float, Picture]]:
         previous: float | None = None
         anchor = 0.0  # B-frames lean on the picture after them, so its damage reaches back to here.
         lost_since: float | None = None
-        for decoded in without_stray_stamps(self._decoder.decode(self._packets)):
+        for decoded in without_stray_stamps(self._decoder.decode(self._dispatcher.answers(self._packets))):
             if previous is None and self._starts_late(decoded.stamp):
                 self._clock.advance(self._decoder.first_stamp)
                 lost_since = 0.0
@@ -58,9 +71,10 @@ class Timeline:
             if lost_since is not None:
                 self._add_gap(lost_since, time, GapReason.UNDECODABLE)
                 lost_since = None
-            if decoded.frame.pict_type != PictureType.B:
+            if not decoded.leans_forward:
                 anchor = time
-            yield time, decoded.frame
+            if decoded.picture:
+                yield time, decoded.picture
 
         end = 0.0 if previous is None else self._end_of_frame(previous)
         if lost_since is not None or self._decoder.damaged:
@@ -90,7 +104,7 @@ class Timeline:
 
     def _slot_at(self, stamp: float) -> int | None:
         time = self._clock.predict(stamp)
-        return None if time is None or self.sample_rate is None else slot_of(time, self.sample_rate)
+        return None if time is None or self._sample_rate is None else slot_of(time, self._sample_rate)
 
 
 def _frame_rate(stream: VideoStream) -> float:
