@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pipesight_services.arrays import Array, Floats, Image
+from pipesight_services.arrays import Floats, Image
 
 MOVEMENT_NAMES = ("pan", "tilt", "roll", "forward", "flow", "change", "hold")
 POSE_NAMES = ("bore_across", "bore_down", "bore_depth", "bore_share")
@@ -75,17 +75,16 @@ def _coarse_shift(earlier: Image, later: Image) -> Floats:
     first, second = (cv2.pyrDown(picture).astype(np.float32) for picture in (earlier, later))
     side = len(first)
     reach = side // 2
-
-    def over_overlap(moved: Array, fixed: Array) -> Array:
-        padded = cv2.copyMakeBorder(moved, reach, reach, reach, reach, cv2.BORDER_CONSTANT)
-        return cv2.matchTemplate(padded, fixed, cv2.TM_CCORR)
-
-    ones = np.ones_like(first)
-    count = over_overlap(ones, ones)
-    mean_first, mean_second = over_overlap(ones, first) / count, over_overlap(second, ones) / count
-    covariance = over_overlap(second, first) / count - mean_first * mean_second
-    variance_first = over_overlap(ones, first**2) / count - mean_first**2
-    variance_second = over_overlap(second**2, ones) / count - mean_second**2
+    # Which rows, or columns, of each picture lie in the overlap at each shift.
+    moved = np.add.outer(np.arange(-reach, reach + 1), np.arange(side))
+    in_first = ((moved >= 0) & (moved < side)).astype(np.float32)
+    in_second = in_first[::-1].copy()
+    count = np.outer(in_first.sum(axis=1), in_first.sum(axis=1))
+    mean_first, square_first = in_first @ np.stack([first, first**2]) @ in_first.T / count
+    mean_second, square_second = in_second @ np.stack([second, second**2]) @ in_second.T / count
+    padded = cv2.copyMakeBorder(second, reach, reach, reach, reach, cv2.BORDER_CONSTANT)
+    covariance = cv2.matchTemplate(padded, first, cv2.TM_CCORR) / count - mean_first * mean_second
+    variance_first, variance_second = square_first - mean_first**2, square_second - mean_second**2
     correlation = covariance / np.sqrt((variance_first + 4) * (variance_second + 4))
     # A small overlap matches by chance more easily.
     best = cv2.minMaxLoc(correlation + _OVERLAP_BONUS * count / side**2)[3]
