@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipesight_cli.options import Arithmetic, Backend, BundleFolder, CaFile, Json, Sensitive, Server, option
+from pipesight_cli.options import (
+    Arithmetic,
+    Backend,
+    BundleFolder,
+    CaFile,
+    Decoder,
+    Json,
+    Sensitive,
+    Server,
+    option,
+)
 from pipesight_cli.remote import connect, refuse_local_options
 from pipesight_cli.summary import print_summary
 from pipesight_cli.terminal import cause_of, command, plain, say
@@ -18,6 +28,7 @@ from pipesight_services.inference.choices import BackendName, Precision, Sensiti
 from pipesight_services.paths import find_inputs
 from pipesight_services.survey.formats import FORMATS
 from pipesight_services.video.formats import VIDEO_SUFFIXES
+from pipesight_services.video.hardware import DecoderName
 
 if TYPE_CHECKING:
     from pipesight.v1.inspection_pb2 import Inspection
@@ -55,6 +66,7 @@ def analyze(
     bundle: BundleFolder = None,
     backend: Backend = BackendName.AUTO,
     precision: Arithmetic = Precision.FASTEST,
+    decoder: Decoder = DecoderName.SOFTWARE,
 ) -> None:
     """Find the defects in survey videos, and write a report and exports for each."""
     formats, failed = _formats(format or []), False
@@ -74,7 +86,7 @@ def analyze(
         else:
             from pipesight_services.inspection.analyzer import Analyzer
 
-            analyzer = Analyzer(bundle, backend, precision, code_tables)
+            analyzer = Analyzer(bundle, backend, precision, code_tables, decoder)
         inputs = list(find_inputs(videos, VIDEO_SUFFIXES))
         found = [video for video, refusal in inputs if not refusal]
         details = Details(found, pipes, distance_unit and distance_unit.value, distance_table, encoding)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from pipesight.folder import folder_name, write_files
+from pipesight.hashing import describe_file
 from pipesight.names import shown
 from pipesight.receipt import finished_result, write_receipt
-from pipesight.upload import describe_file
 from pipesight.v1 import inspection_pb2
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight.wording import UNIT_NAMES

@@ -1,7 +1,8 @@
 """The command tree."""
 
+import gc
+import os
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -20,6 +21,8 @@ from pipesight_cli import (
     tokens,
     train,
 )
+
+_YOUNG_OBJECTS = 20_000
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -40,6 +43,8 @@ app.add_typer(cluster.app, name="cluster")
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(version("pipesight"))
         raise typer.Exit
 
@@ -54,4 +59,12 @@ def _root(
 def main() -> None:
     # A name that the terminal cannot show must not end a batch.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    app(prog_name="pipesight")
+    # The arrays are small and the cores are busy decoding, so these libraries' threads would only spin.
+    for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
+    # Searching the imported modules for garbage, as they load and at exit, is a fifth of a short run.
+    gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        app(prog_name="pipesight")
+    finally:
+        gc.freeze()

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from pipesight_services.inference.choices import BackendName, Precision, Sensitivity
+from pipesight_services.video.hardware import DecoderName
 
 
 def option(flag: str, help: str, **settings: Any) -> Any:
@@ -35,6 +36,7 @@ Backend = Annotated[BackendName, option("--backend", "What runs the networks; au
 Arithmetic = Annotated[
     Precision, option("--precision", "fastest is bfloat16 or float16 where the hardware has it.")
 ]
+Decoder = Annotated[DecoderName, option("--decoder", "What decodes the video. Hardware notices less damage.")]
 Sensitive = Annotated[
     Sensitivity, option("--sensitivity", "high misses less, and leaves more to reject.", case_sensitive=False)
 ]

@@ -1,6 +1,7 @@
 """Videos in, result folders out, in this process."""
 
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from pipesight.names import shown
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight_services.converters import bundle_message, distance_request, inspection_message, sensitivity_of
 from pipesight_services.inference.backend import open_backend
+from pipesight_services.inference.background import BackgroundBackend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
 from pipesight_services.inspection.folder import write_result
@@ -16,6 +18,7 @@ from pipesight_services.inspection.pipeline import Pipeline, Progress
 from pipesight_services.survey.condition import complete
 from pipesight_services.survey.export import Files, export
 from pipesight_services.survey.tables import CodeTables
+from pipesight_services.video.hardware import DecoderName
 
 
 class Analyzer:
@@ -27,14 +30,19 @@ class Analyzer:
         backend: BackendName = BackendName.AUTO,
         precision: Precision = Precision.FASTEST,
         code_tables: Path | None = None,
+        decoder: DecoderName = DecoderName.SOFTWARE,
     ) -> None:
         self._bundle = Bundle.open(bundle)
-        self._backend, self._precision = backend, precision
+        self._backend, self._precision, self._decoder = backend, precision, decoder
         self._tables = CodeTables.load(code_tables)
 
     @cached_property
+    def _networks(self) -> BackgroundBackend:
+        return BackgroundBackend(partial(open_backend, self._bundle, self._backend, self._precision))
+
+    @cached_property
     def _pipeline(self) -> Pipeline:
-        return Pipeline.local(self._bundle, open_backend(self._bundle, self._backend, self._precision))
+        return replace(Pipeline.local(self._bundle, self._networks), decoder=self._decoder)
 
     def settings(self, stated: Inspection) -> dict[str, str]:
         """What a result depends on, besides the video and its distances."""
@@ -43,6 +51,7 @@ class Analyzer:
             "bundle": self._bundle.id,
             "backend": self._backend.value,
             "precision": self._precision.value,
+            "decoder": self._decoder.value,
         }
 
     def analyze(
@@ -59,6 +68,7 @@ class Analyzer:
         stated = stated or Inspection()
         out.mkdir(parents=True, exist_ok=True)
         analysis = self._pipeline.analyze(video, progress, distance_request(stated), sensitivity_of(stated))
+        self._networks.wait()  # A video may not need them all, but a damaged bundle gives no result.
         folder = out / folder_name(video)
         inspection = inspection_message(video, analysis, bundle_message(self._bundle))
         _state(inspection, stated)

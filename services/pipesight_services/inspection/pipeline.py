@@ -34,6 +34,7 @@ from pipesight_services.inspection.steps import SeenSteps, Step
 from pipesight_services.localizer.localizer import Localizer, LocalLocalizer, Stretch
 from pipesight_services.runtime.stages import timed, timed_items
 from pipesight_services.video.coverage import Gap, GapReason, measure_coverage
+from pipesight_services.video.hardware import DecoderName
 from pipesight_services.video.info import VideoInfo
 from pipesight_services.video.reader import VideoReader
 from pipesight_services.video.spool import FrameSpool
@@ -56,6 +57,7 @@ class Pipeline:
     detector_part: DetectorPart
     localizer_part: LocalizerPart
     batch_size: int = DEFAULT_BATCH_SIZE
+    decoder: DecoderName = DecoderName.SOFTWARE
 
     @classmethod
     def local(cls, bundle: Bundle, backend: Backend, batch_size: int = DEFAULT_BATCH_SIZE) -> Pipeline:
@@ -76,7 +78,7 @@ class Pipeline:
         sensitivity: Sensitivity = Sensitivity.NORMAL,
     ) -> Analysis:
         part, least = self.detector_part.at(sensitivity), self.localizer_part.confidence_at(sensitivity)
-        with VideoReader(video) as reader, FrameSpool() as spool:
+        with VideoReader(video, self.decoder) as reader, FrameSpool() as spool:
             seen = SeenSteps(reader, spool, part.input_size)
             follower, surroundings = Follower(distances, spool), Surroundings()
             collector = SightingCollector(part, lambda step: _jpeg(spool.picture(step)), follower.stands)

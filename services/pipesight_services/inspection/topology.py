@@ -14,6 +14,7 @@ from pipesight_services.inference.choices import BackendName, Precision
 from pipesight_services.inspection.pipeline import Pipeline
 from pipesight_services.localizer.localizer import LocalLocalizer
 from pipesight_services.localizer.remote import RemoteLocalizer
+from pipesight_services.video.hardware import DecoderName, accelerator
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,14 @@ class RemoteServices:
 
 
 def open_pipeline(
-    bundle: Bundle, backend: BackendName, precision: Precision, remote: RemoteServices
+    bundle: Bundle,
+    backend: BackendName,
+    precision: Precision,
+    remote: RemoteServices,
+    decoder: DecoderName = DecoderName.SOFTWARE,
 ) -> Pipeline:
     """The model services need not be up yet. Triton must, if a stage in this process uses it."""
+    accelerator(decoder)  # So that a worker without the device does not start.
 
     @cache
     def networks() -> Backend:
@@ -49,4 +55,5 @@ def open_pipeline(
         else LocalDetector(bundle.detector, networks()),
         bundle.detector,
         bundle.localizer,
+        decoder=decoder,
     )
