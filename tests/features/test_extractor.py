@@ -3,6 +3,7 @@ import pytest
 
 from pipesight_services.features.extractor import LocalFeatureExtractor
 from pipesight_services.features.rows import FeatureRows
+from pipesight_services.inference.bundle import Bundle
 
 
 class Marks:
@@ -16,18 +17,18 @@ class Marks:
         return {"features": marks, "scores": marks} if "images" in inputs else {"features": marks}
 
 
-def static_rows(bundle, shown, batch_size):
+def static_rows(shown, batch_size):
     blocks = np.random.default_rng(0).integers(0, 255, (max(shown) + 1, 8, 8, 3), dtype=np.uint8)
     pictures = blocks.repeat(28, axis=1).repeat(28, axis=2)
-    extractor = LocalFeatureExtractor(bundle.features, Marks(), batch_size)
+    extractor = LocalFeatureExtractor(Bundle.open().features, Marks(), batch_size)
     return FeatureRows.join(list(extractor.extract(pictures[list(shown)]))).static
 
 
 @pytest.mark.parametrize("batch_size", [1, 2, 3, 16])
-def test_the_networks_skip_only_a_single_step_between_strides(bundle, batch_size):
+def test_the_networks_skip_only_a_single_step_between_strides(batch_size):
     shown = [0, 1, 2, 3, 3, 4, 5, 5, 5, 6, 7]
     described = [0, 0, 2, 3, 3, 3, 5, 5, 5, 5, 7]
-    alone = {picture: static_rows(bundle, [picture], 1)[0] for picture in set(shown)}
+    alone = {picture: static_rows([picture], 1)[0] for picture in set(shown)}
 
     assert len({row.tobytes() for row in alone.values()}) == len(alone)
-    assert np.array_equal(static_rows(bundle, shown, batch_size), [alone[one] for one in described])
+    assert np.array_equal(static_rows(shown, batch_size), [alone[one] for one in described])

@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from pipesight_services.arrays import Image
-from pipesight_services.batching import DEFAULT_BATCH_SIZE
+from pipesight_services.batching import DEFAULT_BATCH_SIZE, batched
 from pipesight_services.detector.detector import Detector, LocalDetector
 from pipesight_services.distance.measure import Follower
 from pipesight_services.distance.request import FROM_THE_PICTURE, DistanceRequest
@@ -42,7 +43,8 @@ from pipesight_services.video.spool import FrameSpool
 Progress = Callable[[float, float], None]
 """Gets the seconds read and the stated duration, which may be 0 or too short. To cancel, it raises."""
 
-_DECODE_AHEAD = 192  # Steps: enough to keep the decoder busy while the detector works through a stretch.
+_STEPS_TOGETHER = 16  # Each change of thread leaves the caches cold.
+_BATCHES_AHEAD = 12  # Enough to keep the decoder busy while the detector works through a stretch.
 _JPEG_QUALITY = 88
 _BY_DISTANCE = (GapReason.TOO_FAST, GapReason.FROZEN)
 
@@ -89,8 +91,8 @@ class Pipeline:
                 progress(step.end, reader.info.duration)
 
             waiting = _WaitingSteps(on_step, follower)
-            with prefetched(timed_items("decode", seen), _DECODE_AHEAD) as decoded:
-                images = waiting.images(timed_items("decode_wait", decoded))
+            with prefetched(timed_items("decode", batched(seen, _STEPS_TOGETHER)), _BATCHES_AHEAD) as decoded:
+                images = waiting.images(chain.from_iterable(timed_items("decode_wait", decoded)))
                 # Closed at once on an error, so that a remote stage gets its place back.
                 with closing(waiting.rows(timed_items("features", self.extractor.extract(images)))) as rows:
                     for located in timed_items("localizer", self.localizer.locate(rows)):

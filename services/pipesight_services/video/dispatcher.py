@@ -18,6 +18,8 @@ from pipesight_services.video.restarts import Restarts
 _DECODING_ORDER_FORMATS = ("avi", "asf")
 _MAX_REORDERING = 16
 _LEAP_SECONDS = 2.0
+_AS_GOOD_SECONDS = 0.045
+"""At a full frame rate, the next frame may stand in for one that would be decoded only for its sample."""
 _REPEAT_MARKER_BYTES = 32
 _BLANK_SECTOR = bytes(512)
 _MOST_LANES = 4
@@ -120,18 +122,20 @@ class Dispatcher:
         return None, self._lanes[-1]
 
     def _is_spare(self, stamp: float, packet: "av.Packet[Any]") -> bool:
-        """Whether a frame that was sent before this one comes earlier in the same slot."""
+        """Whether a frame that was sent before this one comes earlier in the same slot, or just after."""
         recent = self._recent_stamps
         if recent and (
             abs(stamp - recent[-1]) > _LEAP_SECONDS or (packet.is_keyframe and stamp < recent[-1])
         ):
             self._settled_from = self._serial + _MAX_REORDERING
-        before = max((other for other in recent if other < stamp), default=None)
+        near = [other for other in recent if other < stamp + _AS_GOOD_SECONDS and other != stamp]
         recent.append(stamp)
-        if before is None or self._serial < self._settled_from:
-            return False
         slot = self._slot_at(stamp)
-        return slot is not None and slot == self._slot_at(before)
+        return (
+            self._serial >= self._settled_from
+            and slot is not None
+            and slot in map(self._slot_at, reversed(near))
+        )
 
 
 def _without_dead_ends(packets: Iterable[_Labelled | None]) -> Iterator[_Labelled | None]:

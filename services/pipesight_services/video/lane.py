@@ -17,7 +17,7 @@ from pipesight_services.video.clock import Picture
 
 _HELD_PIXELS = 56_000_000
 _LEAST_WEIGHT = _HELD_PIXELS // 64
-_ANSWERS_TOGETHER = 16
+_HANDED_TOGETHER = _HELD_PIXELS // 4
 _SPARE_KEPT = 64
 
 
@@ -77,20 +77,21 @@ class Lane:
 
     def _work(self, primer: "av.Packet[Any] | None") -> None:
         answers: list[Answer] = []
+        weight = 0
         try:
             if primer is not None:
                 self._decode(primer, spare=False)
                 self._decode(None, spare=False)
             while not self._closed:
                 answers.append(self._decode(*self._packets.get()))
-                weight = _weight(answers[-1])
-                # Waking the reader for every packet would cost as much as decoding a small one.
-                if weight or self._packets.empty() or len(answers) == _ANSWERS_TOGETHER:
+                weight += _weight(answers[-1])
+                # Each change of thread leaves the caches cold, so the reader is woken seldom.
+                if weight >= _HANDED_TOGETHER or self._packets.empty():
                     self._done.put(answers)
-                    answers = []
                     with self._room:
                         self._held += weight
                         self._room.wait_for(lambda: self._held < _HELD_PIXELS or self._closed)
+                    answers, weight = [], 0
         except BaseException as error:
             self._done.put(error)
 
