@@ -45,3 +45,10 @@ class InspectionError(ApiError):
         reason = known.name.removeprefix("ERROR_REASON_") if known else "UNSPECIFIED"
         super().__init__(StatusCode.ABORTED, reason, inspection.error)
         self.inspection = inspection
+
+
+def unusable(cause: str) -> ApiError:
+    """As a server would refuse the input."""
+    from grpc import StatusCode
+
+    return ApiError(StatusCode.INVALID_ARGUMENT, "INPUT_UNUSABLE", cause)

@@ -1,32 +1,16 @@
 """Sends one video in chunks, from wherever the server says that it got to."""
 
-import hashlib
-import stat
 from collections.abc import Callable
 from pathlib import Path
 
 import grpc
 
-from pipesight.errors import ApiError
-from pipesight.v1.inspection_pb2 import INSPECTION_STATE_UPLOADING, Inspection, Upload
+from pipesight.errors import ApiError, unusable
+from pipesight.v1.inspection_pb2 import INSPECTION_STATE_UPLOADING, Inspection
 from pipesight.v1.inspection_service_pb2 import UploadVideoRequest
 
 # Larger chunks would save round trips, but each of the server's threads keeps the memory of its largest.
 _LEAST_CHUNK, _FIRST_CHUNK, _LARGEST_CHUNK = 32 << 10, 256 << 10, 1 << 20
-
-
-def describe_file(video: Path) -> Upload:
-    """Raises ApiError, as the server would, for a file that cannot be a video."""
-    digest, size = hashlib.sha256(), 0
-    if not stat.S_ISREG(video.stat().st_mode):  # Opening a named pipe would wait for ever.
-        raise _unusable("not a regular file")
-    with video.open("rb") as file:
-        while piece := file.read(1 << 20):
-            digest.update(piece)
-            size += len(piece)
-    if not size:
-        raise _unusable("the file is empty")
-    return Upload(size_bytes=size, sha256=digest.hexdigest())
 
 
 class Uploader:
@@ -55,7 +39,7 @@ class Uploader:
                 self.received = file.seek(inspection.upload.received_bytes)
                 wanted = min(self._chunk, inspection.upload.size_bytes - self.received)
                 if len(data := file.read(wanted)) < wanted:
-                    raise _unusable("the file changed during its upload")
+                    raise unusable("the file changed during its upload")
                 inspection = self._send_chunk(
                     UploadVideoRequest(name=inspection.name, offset=self.received, data=data)
                 )
@@ -72,7 +56,3 @@ class Uploader:
             raise
         self._chunk = min(2 * self._chunk, _LARGEST_CHUNK)
         return inspection
-
-
-def _unusable(cause: str) -> ApiError:
-    return ApiError(grpc.StatusCode.INVALID_ARGUMENT, "INPUT_UNUSABLE", cause)

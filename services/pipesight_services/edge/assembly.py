@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from pipesight.upload import describe_file
+from pipesight.hashing import describe_file
 from pipesight_services.edge.coded import Coded, MatroskaWriter
 from pipesight_services.edge.encoder import EVERY_FRAME, Encoder
 from pipesight_services.edge.holes import Stock, take_stock

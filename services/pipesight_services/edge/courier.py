@@ -9,8 +9,10 @@ import av
 import grpc
 from google.protobuf.json_format import ParseDict
 
+from pipesight.calls import CALL_SECONDS, LONG_CALL_SECONDS
 from pipesight.errors import ApiError
-from pipesight.upload import Uploader, describe_file
+from pipesight.hashing import describe_file
+from pipesight.upload import Uploader
 from pipesight.v1.error_reason_pb2 import ERROR_REASON_UPLOAD_EXPIRED
 from pipesight.v1.inspection_pb2 import Inspection, Upload
 from pipesight.v1.inspection_service_pb2 import CreateInspectionRequest
@@ -24,7 +26,6 @@ _log = logging.getLogger(__name__)
 _ROUND_SECONDS = 1.0
 _PAUSE_AFTER_REFUSAL = 60.0
 _LAST_TRIES_SECONDS = 5.0
-_CREATE_SECONDS, _CHUNK_SECONDS = 60.0, 600.0
 _PASSING_REASONS = ("", "UNAVAILABLE", "OVERLOADED")
 
 
@@ -110,13 +111,13 @@ class Courier:
         )
 
         def send(chunk: object) -> Inspection:
-            answer = link.call(stub.UploadVideo, chunk, _CHUNK_SECONDS)
+            answer = link.call(stub.UploadVideo, chunk, LONG_CALL_SECONDS)
             self._progress_at = time.monotonic()
             return answer
 
         # It is kept between tries, since it learns how small a chunk must be to pass a poor link.
         if request.request_id not in self._uploader:
-            create = partial(link.call, stub.CreateInspection, request, _CREATE_SECONDS)
+            create = partial(link.call, stub.CreateInspection, request, CALL_SECONDS)
             self._uploader = {request.request_id: Uploader(survey.video, create, send, lambda _: None)}
         return self._uploader[request.request_id].attempt()
 

@@ -31,9 +31,8 @@ class Picture:
 
 def jpeg_of(picture: Picture, size: Size, converter: Converter) -> bytes:
     image = converter.rgb(converter.progressive(picture.frame), size, 0)
-    return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])[
-        1
-    ].tobytes()
+    bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
 
 class Pictures:
