@@ -17,6 +17,7 @@ from typer.core import TyperGroup
 from pipesight_cli import edge_controls, options
 from pipesight_cli.edge_controls import SpoolDir
 from pipesight_cli.options import option
+from pipesight_cli.pipe_options import stated
 from pipesight_cli.serve_options import LogFormatOption, MetricsPort
 from pipesight_cli.terminal import command, plain
 from pipesight_services.edge.names import DEFAULT_PAGE_PORT, check_node
@@ -112,7 +113,7 @@ def run(
         from pipesight_services.edge.watcher import Watcher, open_local_watcher
         from pipesight_services.runtime.metrics import serve_metrics
 
-        details = edge_controls.stated(distance_unit=distance_unit)
+        details = stated(distance_unit=distance_unit)
         settings = Settings(Source.parse(source), node, reserve_bytes, details, alert_confidence)
         notices = Notices()
         link = Link(server, ca_file, node, notices) if server else None

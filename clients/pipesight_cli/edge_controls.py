@@ -2,23 +2,18 @@
 
 import json
 from contextlib import closing, suppress
-from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from pipesight_cli import pipe_options
 from pipesight_cli.analyze import Unit
 from pipesight_cli.options import DEFAULT_DATA_DIR, option
+from pipesight_cli.pipe_options import stated
 from pipesight_cli.terminal import command, plain
 from pipesight_services.edge.names import page_note
 from pipesight_services.errors import RequestError, UnavailableError
-
-
-class Direction(str, Enum):
-    DOWNSTREAM = "downstream"
-    UPSTREAM = "upstream"
-
 
 SpoolDir = Annotated[Path, option("--data-dir", "The agent's spool.")]
 DistanceUnit = Annotated[Unit | None, option("--distance-unit", "The unit of the counter in the picture.")]
@@ -27,15 +22,13 @@ Json = Annotated[bool, option("--json", "Print the agent's state as one line of 
 
 def control(
     context: typer.Context,
-    pipe_id: Annotated[str | None, option("--pipe-id", "The pipe.")] = None,
-    upstream_manhole: Annotated[
-        str | None, option("--upstream-manhole", "Where the flow comes from.")
-    ] = None,
-    downstream_manhole: Annotated[str | None, option("--downstream-manhole", "Where the flow goes.")] = None,
-    direction: Annotated[Direction | None, option("--direction", "Which way the camera travels.")] = None,
-    diameter_mm: Annotated[int | None, option("--diameter-mm", "The pipe's diameter.")] = None,
-    material: Annotated[str | None, option("--material", "What the pipe is made of.")] = None,
-    length_m: Annotated[float | None, option("--length-m", "From manhole to manhole.", min=0.1)] = None,
+    pipe_id: pipe_options.Id = None,
+    upstream_manhole: pipe_options.Upstream = None,
+    downstream_manhole: pipe_options.Downstream = None,
+    direction: pipe_options.Travel = None,
+    diameter_mm: pipe_options.Diameter = None,
+    material: pipe_options.Material = None,
+    length_m: pipe_options.Length = None,
     reference: Annotated[str | None, option("--reference", "Your own, such as a work order.")] = None,
     distance_unit: DistanceUnit = None,
     data_dir: SpoolDir = DEFAULT_DATA_DIR,
@@ -59,15 +52,6 @@ def status(data_dir: SpoolDir = DEFAULT_DATA_DIR, as_json: Json = False) -> None
     """Show the camera, the survey, the link and the backlog."""
     with command("edge"):
         _show(_ask(data_dir, "/status"), as_json)
-
-
-def stated(**fields: object) -> dict[str, Any]:
-    """As protobuf's JSON, where an enum's values start with the field's name."""
-    return {
-        name: f"{name.upper()}_{value.name}" if isinstance(value, Enum) else value
-        for name, value in fields.items()
-        if value is not None
-    }
 
 
 def _ask(data_dir: Path, path: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pipesight_cli.inspections_describe import describe
 from pipesight_cli.inspections_export import export
 from pipesight_cli.inspections_names import Name, full_name
 from pipesight_cli.inspections_review import review
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Look after the inspections on a server.")
 app.command()(review)
+app.command()(describe)
 app.command()(export)
 
 

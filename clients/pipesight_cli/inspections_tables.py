@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pipesight import wording
 from pipesight.gaps import all_gaps
-from pipesight.v1.inspection_pb2 import Inspection
+from pipesight.v1.inspection_pb2 import Direction, Inspection, Pipe
 from pipesight.v1.review_edit_pb2 import TrailEntry
 from pipesight.v1.survey_pb2 import Decision, Observation
 from pipesight_cli.inspections_values import STANDARDS
@@ -63,6 +63,19 @@ def print_trail(entries: Iterable[TrailEntry]) -> None:
     print_table(["#", "When", "Who", "Token", "What"], rows)
 
 
+def pipe_cells(pipe: Pipe) -> dict[str, str]:
+    cells = dict.fromkeys(Pipe.DESCRIPTOR.fields_by_name, "")
+    cells |= {field.name: str(value) for field, value in pipe.ListFields()}
+    if pipe.direction:
+        cells["direction"] = Direction.Name(pipe.direction).removeprefix("DIRECTION_").lower()
+    return cells
+
+
+def _changes(before: dict[str, str], after: dict[str, str]) -> str:
+    changed = (name for name in before if before[name] != after[name])
+    return "; ".join(f"{name.lower()} {before[name] or '-'} -> {after[name] or '-'}" for name in changed)
+
+
 def _cells(one: Observation) -> list[str]:
     return [
         Decision.Name(one.decision).removeprefix("DECISION_").lower(),
@@ -80,12 +93,12 @@ def _cells(one: Observation) -> list[str]:
 def _deed(entry: TrailEntry) -> str:
     action = entry.edit.WhichOneof("action") or ""
     if action == "change":
-        pairs = zip(_COLUMNS, _cells(entry.before), _cells(entry.after), strict=True)
-        changes = [f"{name.lower()} {old or '-'} -> {new or '-'}" for name, old, new in pairs if old != new]
-        return f"{entry.after.id}: {'; '.join(changes) or ', '.join(entry.edit.change.fields)}"
+        before, after = (dict(zip(_COLUMNS, _cells(one), strict=True)) for one in (entry.before, entry.after))
+        return f"{entry.after.id}: {_changes(before, after) or ', '.join(entry.edit.change.fields)}"
     return {
         "add": f"added {entry.after.id}: {entry.after.label} at {wording.clock(entry.after.key_time)}",
         "acknowledge_gap": f"acknowledged the gap at {wording.clock(entry.gap.start)}",
+        "pipe": f"pipe: {_changes(pipe_cells(entry.pipe_before), pipe_cells(entry.pipe_after))}",
         "undo": f"undid #{entry.edit.undo}",
         "sign_off": "signed off",
         "reopen": "reopened",

@@ -17,6 +17,7 @@ from pipesight_services.gateway.limits import LEASE_SECONDS, Limits
 from pipesight_services.inference.choices import BackendName, Precision
 from pipesight_services.runtime.logs import LogFormat, start_logging
 from pipesight_services.runtime.process import DRAIN_SECONDS, leave_soon, stop_signal
+from pipesight_services.video.hardware import DecoderName
 
 app = typer.Typer()
 _GATEWAY_PORT = 50051
@@ -97,6 +98,7 @@ def serve(
     ] = None,
     backend: options.Backend = BackendName.AUTO,
     precision: options.Arithmetic = Precision.FASTEST,
+    decoder: options.Decoder = DecoderName.SOFTWARE,
     features: Annotated[str | None, _service("features")] = None,
     localizer: Annotated[str | None, _service("localizer")] = None,
     detector: Annotated[str | None, _service("detector")] = None,
@@ -145,7 +147,7 @@ def serve(
         )
         opened, tables = Bundle.open(bundle), CodeTables.load(code_tables)
         remote = RemoteServices(features, localizer, detector, triton, service_secret, service_ca_file)
-        pipeline = partial(open_pipeline, opened, backend, precision, remote)
+        pipeline = partial(open_pipeline, opened, backend, precision, remote, decoder)
         serve_metrics(host, metrics_port, lambda: ready.is_set() and not stopping.is_set())
         with closing(Store(data_dir, reserve_bytes, database_url, storage_url)) as store:
             server = Server(store, limits, opened, tables, remote, pipeline, stopping)

@@ -1,11 +1,12 @@
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from gateway_server import creation
+from gateway_server import PATIENCE, creation
 from pipesight_services.errors import DiskFullError, PipesightError, SettingsError
 from pipesight_services.gateway.jobs.expiry import expire_uploads
 from pipesight_services.gateway.messages import record_message
@@ -14,6 +15,7 @@ from pipesight_services.gateway.store.in_folder import Folder
 from pipesight_services.gateway.store.records import Record, Result
 from pipesight_services.gateway.store.store import Store
 from pipesight_services.gateway.store.tables import metadata, now
+from pipesight_services.runtime.repeating import repeating
 
 
 @pytest.fixture
@@ -90,3 +92,21 @@ def test_housekeeping_queues_a_whole_upload_that_a_crash_left(store, record):
     store.files.video(record).write(b"video")
     expire_uploads(store, idle_hours=0)
     assert store.inspections.find(record.id).state == "QUEUED"
+
+
+def test_a_change_is_news_once_it_can_be_read(store, record):
+    news, seen = store.transitions.news, []
+    with news.next_change(record.id) as change, news.next_change("another") as other:
+        change.add_done_callback(lambda _: seen.append(store.inspections.find(record.id).state))
+        assert not news.job_promised.is_set()
+        store.transitions.accept_video(record)
+    assert (seen, other.done(), news.job_promised.is_set()) == (["QUEUED"], False, True)
+
+
+def test_a_chore_can_be_called_before_its_time():
+    sooner, rounds = threading.Event(), threading.Semaphore(0)
+    with repeating(rounds.release, 10 * PATIENCE, at_once=False, sooner=sooner):
+        for _ in range(3):
+            sooner.set()
+            assert rounds.acquire(timeout=PATIENCE)
+    assert not rounds.acquire(blocking=False)

@@ -14,6 +14,7 @@ from archive_forms import FORMS
 from browser import chromium, signed_in
 from clips import frames_of, write_clip
 from gateway_server import Server, state
+from pipesight.v1.inspection_pb2 import Pipe
 from pipesight.v1.survey_pb2 import DECISION_ACCEPTED, DECISION_PENDING, DECISION_REJECTED
 from pipesight.wording import seconds
 from pipesight_models.simulation import SurveySettings, write_survey
@@ -261,6 +262,22 @@ def test_a_failed_or_refused_save_is_shown_and_loses_no_typing(page, other):
     first = other.get().observations[0]
     assert (first.remark, first.decision) == ("typed in an outage", DECISION_ACCEPTED)
     assert len(list(other.client.trail(other.name))) == 2
+
+
+def test_the_pipes_details_are_corrected_and_that_is_undone(page, other):
+    open_inspection(page, other.name)
+    page.keyboard.press("i")
+    page.keyboard.type("P-9")
+    page.get_by_label("Length in m").fill("48.2")
+    page.get_by_label("Direction").select_option("DIRECTION_UPSTREAM")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("h1")).to_have_text("P-9")
+    assert other.get().pipe == Pipe(id="P-9", length_m=48.2, direction="DIRECTION_UPSTREAM")
+    page.keyboard.press("u")
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    page.keyboard.press("h")
+    expect(page.get_by_role("dialog")).to_contain_text("Pipe “P-9”, Length in m “48.2”, Direction “Upstream”")
+    assert page.errors == []
 
 
 def test_edits_outlast_the_session(page, token, other):

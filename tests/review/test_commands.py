@@ -69,6 +69,15 @@ def test_a_whole_review_and_its_export(run, reviewer, tmp_path):
     assert (tmp_path / name.partition("/")[2] / "report.html").exists()
 
 
+def test_describe_corrects_only_the_details_that_are_given(run, reviewer):
+    run("describe", reviewer.name, "--direction", "upstream", "--diameter-mm", 300, "--material", "clay")
+    pipe = json.loads(run("describe", reviewer.name, "--material", "", "--soil-importance", 0, "--json"))
+    assert (pipe["id"], pipe["diameter_mm"], pipe["material"], pipe["soil_importance"]) == ("P-1", 300, "", 0)
+    assert "upstream\n" in run("describe", reviewer.name)
+    assert "pipe: material clay -> -; soil_importance - -> 0" in run("review", reviewer.name, "--trail")
+    assert "diameter_mm" in run("describe", reviewer.name, "--diameter-mm", 0, status=1)
+
+
 def test_training_reads_the_exported_reviews(run, store, project, client, reviewer, clip, tmp_path):
     reviewer.accept("1", label="crack")
     reviewer.reject("2")

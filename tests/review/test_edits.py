@@ -15,7 +15,7 @@ from pipesight.v1.survey_pb2 import DECISION_ACCEPTED, DECISION_PENDING
 from pipesight_services.gateway.scopes import Scope
 from reviewing import Reviewer
 from sample_surveys import along, gap, rows
-from seeded_store import analysed, found, seed
+from seeded_store import analysed, analyze_again, found, seed
 
 CRACK = {"standard": "STANDARD_PACP", "code": "CL"}
 
@@ -140,6 +140,32 @@ def test_undo_takes_back_ones_own_edits_in_turn_and_erases_no_trail(reviewer):
     assert reviewer.edit(undo=0).review.state == REVIEW_STATE_NOT_STARTED
     assert reviewer.get().observations == untouched.observations
     assert len(list(reviewer.client.trail(reviewer.name))) == 8
+
+
+def test_corrected_pipe_details_reach_lists_grades_and_exports_and_outlast_an_analysis(
+    store, reviewer, result
+):
+    client, first = reviewer.client, reviewer.get()
+    reviewer.edit(pipe={"id": "P-2", "material": "clay"})
+    reviewer.edit(pipe={"id": "P-3", "upstream_manhole": "MH-9", "length_m": 40})
+    [listed] = client.list(pipe_id="P-3", manhole="MH-9", search="p-3 h_1")
+    assert listed.pipe == reviewer.get().pipe
+    assert (listed.pipe.material, listed.condition.cjj) == ("", reviewer.get().condition.cjj)
+    assert not list(client.list(pipe_id="P-1"))
+    assert b"MH-9" in client.export(reviewer.name, "csv")["observations.csv"]
+    assert "edit.pipe.diameter_mm" in refusal(lambda: reviewer.edit(pipe={"diameter_mm": 0}))
+    assert "changed since" in refusal(lambda: reviewer.edit(undo=1))
+
+    assert [reviewer.edit(undo=0).entry.pipe_after.id for _ in range(2)] == ["P-2", "P-1"]
+    assert reviewer.get().pipe == first.pipe
+    reviewer.edit(pipe={})
+    assert next(client.list()).pipe.id == ""
+
+    reviewer.edit(pipe={"id": "P-4"})
+    reviewer.finish()
+    assert "reopen it first" in refusal(lambda: reviewer.edit(pipe={"id": "P-5"}))
+    analyze_again(store, reviewer.name, result)
+    assert [one.pipe.id for one in (reviewer.get(), *client.list(pipe_id="P-4"))] == ["P-4"] * 2
 
 
 def test_an_added_defect_gets_its_picture_and_only_a_distance_that_was_read(store, project, client, clip):

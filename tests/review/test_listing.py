@@ -1,5 +1,8 @@
+from contextlib import closing
+
 import pytest
 
+from gateway_server import Server, eventually
 from pipesight import ApiError
 from pipesight.v1.inspection_service_pb2 import LIST_ORDER_WORST_FIRST, ListInspectionsRequest
 from pipesight.v1.review_pb2 import (
@@ -7,6 +10,8 @@ from pipesight.v1.review_pb2 import (
     REVIEW_STATE_NOT_STARTED,
     REVIEW_STATE_SIGNED_OFF,
 )
+from pipesight_services.gateway.store.search import Search
+from pipesight_services.gateway.store.store import Store
 from pipesight_services.survey.condition import worst_first_score
 from reviewing import Reviewer
 from sample_surveys import gap
@@ -62,3 +67,16 @@ def test_pages_in_either_order_miss_and_repeat_nothing(server, store, project, t
     request.page_token = server.call(token, "ListInspections", ListInspectionsRequest()).next_page_token
     with pytest.raises(ApiError, match="same filters"):
         server.call(token, "ListInspections", request)
+
+
+def test_a_worker_brings_lists_up_to_its_code_tables(tmp_path, result):
+    (tmp_path / "labels.csv").write_text("label,kind\nrupture,feature\nobstacle,feature\n")
+    server = Server(tmp_path / "server", "--code-tables", tmp_path, "--backend", "onnxruntime")
+    with closing(Store(server.data)) as store:
+        names = [seed(store, "default", one) for one in (analysed(gaps=[gap(0, 30)]), result)]
+        before = store.inspections.page("default", Search(worst_first=True), None, 2)
+    assert [one.name for one in before] == names[::-1]
+    with server:
+        client = server.client(server.token())
+        eventually(lambda: [one.name for one in client.list(worst_first=True)] == names)
+        assert next(client.list()).condition == client.get(names[1]).condition

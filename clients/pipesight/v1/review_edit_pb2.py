@@ -28,7 +28,7 @@ from pipesight.v1 import review_pb2 as pipesight_dot_v1_dot_review__pb2
 from pipesight.v1 import survey_pb2 as pipesight_dot_v1_dot_survey__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1epipesight/v1/review_edit.proto\x12\x0cpipesight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dpipesight/v1/inspection.proto\x1a\x19pipesight/v1/review.proto\x1a\x19pipesight/v1/survey.proto\"\xca\x01\n\x04\x45\x64it\x12&\n\x06\x63hange\x18\x01 \x01(\x0b\x32\x14.pipesight.v1.ChangeH\x00\x12(\n\x03\x61\x64\x64\x18\x02 \x01(\x0b\x32\x19.pipesight.v1.ObservationH\x00\x12\x19\n\x0f\x61\x63knowledge_gap\x18\x03 \x01(\x05H\x00\x12\x0e\n\x04undo\x18\x04 \x01(\x05H\x00\x12)\n\x08sign_off\x18\x05 \x01(\x0b\x32\x15.pipesight.v1.SignOffH\x00\x12\x10\n\x06reopen\x18\x06 \x01(\x08H\x00\x42\x08\n\x06\x61\x63tion\"H\n\x06\x43hange\x12.\n\x0bobservation\x18\x01 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12\x0e\n\x06\x66ields\x18\x02 \x03(\t\"\x8e\x02\n\nTrailEntry\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08reviewer\x18\x03 \x01(\t\x12\x10\n\x08token_id\x18\x04 \x01(\t\x12\x0b\n\x03run\x18\x05 \x01(\x05\x12 \n\x04\x65\x64it\x18\x06 \x01(\x0b\x32\x12.pipesight.v1.Edit\x12)\n\x06\x62\x65\x66ore\x18\x07 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12(\n\x05\x61\x66ter\x18\x08 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12\x1e\n\x03gap\x18\t \x01(\x0b\x32\x11.pipesight.v1.Gap\"\xb3\x01\n\tDecisions\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x37\n\x0cobservations\x18\x02 \x03(\x0b\x32!.pipesight.v1.ReviewedObservation\x12,\n\x11\x61\x63knowledged_gaps\x18\x03 \x03(\x0b\x32\x11.pipesight.v1.Gap\x12\'\n\x08sign_off\x18\x04 \x01(\x0b\x32\x15.pipesight.v1.SignOff\"z\n\x13ReviewedObservation\x12.\n\x0bobservation\x18\x01 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12\x0b\n\x03run\x18\x02 \x01(\x05\x12&\n\x07\x66inding\x18\x03 \x01(\x0b\x32\x15.pipesight.v1.Findingb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1epipesight/v1/review_edit.proto\x12\x0cpipesight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dpipesight/v1/inspection.proto\x1a\x19pipesight/v1/review.proto\x1a\x19pipesight/v1/survey.proto\"\xee\x01\n\x04\x45\x64it\x12&\n\x06\x63hange\x18\x01 \x01(\x0b\x32\x14.pipesight.v1.ChangeH\x00\x12(\n\x03\x61\x64\x64\x18\x02 \x01(\x0b\x32\x19.pipesight.v1.ObservationH\x00\x12\x19\n\x0f\x61\x63knowledge_gap\x18\x03 \x01(\x05H\x00\x12\x0e\n\x04undo\x18\x04 \x01(\x05H\x00\x12)\n\x08sign_off\x18\x05 \x01(\x0b\x32\x15.pipesight.v1.SignOffH\x00\x12\x10\n\x06reopen\x18\x06 \x01(\x08H\x00\x12\"\n\x04pipe\x18\x07 \x01(\x0b\x32\x12.pipesight.v1.PipeH\x00\x42\x08\n\x06\x61\x63tion\"H\n\x06\x43hange\x12.\n\x0bobservation\x18\x01 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12\x0e\n\x06\x66ields\x18\x02 \x03(\t\"\xdf\x02\n\nTrailEntry\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08reviewer\x18\x03 \x01(\t\x12\x10\n\x08token_id\x18\x04 \x01(\t\x12\x0b\n\x03run\x18\x05 \x01(\x05\x12 \n\x04\x65\x64it\x18\x06 \x01(\x0b\x32\x12.pipesight.v1.Edit\x12)\n\x06\x62\x65\x66ore\x18\x07 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12(\n\x05\x61\x66ter\x18\x08 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12\x1e\n\x03gap\x18\t \x01(\x0b\x32\x11.pipesight.v1.Gap\x12\'\n\x0bpipe_before\x18\n \x01(\x0b\x32\x12.pipesight.v1.Pipe\x12&\n\npipe_after\x18\x0b \x01(\x0b\x32\x12.pipesight.v1.Pipe\"\xd5\x01\n\tDecisions\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x37\n\x0cobservations\x18\x02 \x03(\x0b\x32!.pipesight.v1.ReviewedObservation\x12,\n\x11\x61\x63knowledged_gaps\x18\x03 \x03(\x0b\x32\x11.pipesight.v1.Gap\x12\'\n\x08sign_off\x18\x04 \x01(\x0b\x32\x15.pipesight.v1.SignOff\x12 \n\x04pipe\x18\x05 \x01(\x0b\x32\x12.pipesight.v1.Pipe\"z\n\x13ReviewedObservation\x12.\n\x0bobservation\x18\x01 \x01(\x0b\x32\x19.pipesight.v1.Observation\x12\x0b\n\x03run\x18\x02 \x01(\x05\x12&\n\x07\x66inding\x18\x03 \x01(\x0b\x32\x15.pipesight.v1.Findingb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,13 +36,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pipesight.v1.review_edit_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_EDIT']._serialized_start=167
-  _globals['_EDIT']._serialized_end=369
-  _globals['_CHANGE']._serialized_start=371
-  _globals['_CHANGE']._serialized_end=443
-  _globals['_TRAILENTRY']._serialized_start=446
-  _globals['_TRAILENTRY']._serialized_end=716
-  _globals['_DECISIONS']._serialized_start=719
-  _globals['_DECISIONS']._serialized_end=898
-  _globals['_REVIEWEDOBSERVATION']._serialized_start=900
-  _globals['_REVIEWEDOBSERVATION']._serialized_end=1022
+  _globals['_EDIT']._serialized_end=405
+  _globals['_CHANGE']._serialized_start=407
+  _globals['_CHANGE']._serialized_end=479
+  _globals['_TRAILENTRY']._serialized_start=482
+  _globals['_TRAILENTRY']._serialized_end=833
+  _globals['_DECISIONS']._serialized_start=836
+  _globals['_DECISIONS']._serialized_end=1049
+  _globals['_REVIEWEDOBSERVATION']._serialized_start=1051
+  _globals['_REVIEWEDOBSERVATION']._serialized_end=1173
 # @@protoc_insertion_point(module_scope)

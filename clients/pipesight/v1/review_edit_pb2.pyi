@@ -34,6 +34,7 @@ class Edit(_message.Message):
     UNDO_FIELD_NUMBER: _builtins.int
     SIGN_OFF_FIELD_NUMBER: _builtins.int
     REOPEN_FIELD_NUMBER: _builtins.int
+    PIPE_FIELD_NUMBER: _builtins.int
     acknowledge_gap: _builtins.int
     """States that the reviewer knows of this gap: one of review.gaps."""
     undo: _builtins.int
@@ -52,6 +53,10 @@ class Edit(_message.Message):
     def sign_off(self) -> _review_pb2.SignOff:
         """Needs each observation decided and each gap acknowledged. Only its certificate is taken."""
 
+    @_builtins.property
+    def pipe(self) -> _inspection_pb2.Pipe:
+        """Replaces all of the pipe's details."""
+
     def __init__(
         self,
         *,
@@ -61,12 +66,13 @@ class Edit(_message.Message):
         undo: _builtins.int = ...,
         sign_off: _review_pb2.SignOff | None = ...,
         reopen: _builtins.bool = ...,
+        pipe: _inspection_pb2.Pipe | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["acknowledge_gap", b"acknowledge_gap", "action", b"action", "add", b"add", "change", b"change", "reopen", b"reopen", "sign_off", b"sign_off", "undo", b"undo"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["acknowledge_gap", b"acknowledge_gap", "action", b"action", "add", b"add", "change", b"change", "pipe", b"pipe", "reopen", b"reopen", "sign_off", b"sign_off", "undo", b"undo"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledge_gap", b"acknowledge_gap", "action", b"action", "add", b"add", "change", b"change", "reopen", b"reopen", "sign_off", b"sign_off", "undo", b"undo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledge_gap", b"acknowledge_gap", "action", b"action", "add", b"add", "change", b"change", "pipe", b"pipe", "reopen", b"reopen", "sign_off", b"sign_off", "undo", b"undo"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_action: _TypeAlias = _typing.Literal["change", "add", "acknowledge_gap", "undo", "sign_off", "reopen"]  # noqa: Y015
+    _WhichOneofReturnType_action: _TypeAlias = _typing.Literal["change", "add", "acknowledge_gap", "undo", "sign_off", "reopen", "pipe"]  # noqa: Y015
     _WhichOneofArgType_action: _TypeAlias = _typing.Literal["action", b"action"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_action) -> _WhichOneofReturnType_action | None: ...
 
@@ -115,6 +121,8 @@ class TrailEntry(_message.Message):
     BEFORE_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
     GAP_FIELD_NUMBER: _builtins.int
+    PIPE_BEFORE_FIELD_NUMBER: _builtins.int
+    PIPE_AFTER_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """From 1."""
     reviewer: _builtins.str
@@ -139,6 +147,12 @@ class TrailEntry(_message.Message):
     def gap(self) -> _inspection_pb2.Gap:
         """The gap that it acknowledged, or whose acknowledgement it took back."""
 
+    @_builtins.property
+    def pipe_before(self) -> _inspection_pb2.Pipe:
+        """The pipe's details, if it changed them."""
+
+    @_builtins.property
+    def pipe_after(self) -> _inspection_pb2.Pipe: ...
     def __init__(
         self,
         *,
@@ -151,10 +165,12 @@ class TrailEntry(_message.Message):
         before: _survey_pb2.Observation | None = ...,
         after: _survey_pb2.Observation | None = ...,
         gap: _inspection_pb2.Gap | None = ...,
+        pipe_before: _inspection_pb2.Pipe | None = ...,
+        pipe_after: _inspection_pb2.Pipe | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "edit", b"edit", "gap", b"gap", "time", b"time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "edit", b"edit", "gap", b"gap", "pipe_after", b"pipe_after", "pipe_before", b"pipe_before", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "edit", b"edit", "gap", b"gap", "number", b"number", "reviewer", b"reviewer", "run", b"run", "time", b"time", "token_id", b"token_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "edit", b"edit", "gap", b"gap", "number", b"number", "pipe_after", b"pipe_after", "pipe_before", b"pipe_before", "reviewer", b"reviewer", "run", b"run", "time", b"time", "token_id", b"token_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -170,6 +186,7 @@ class Decisions(_message.Message):
     OBSERVATIONS_FIELD_NUMBER: _builtins.int
     ACKNOWLEDGED_GAPS_FIELD_NUMBER: _builtins.int
     SIGN_OFF_FIELD_NUMBER: _builtins.int
+    PIPE_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     @_builtins.property
     def observations(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReviewedObservation]: ...
@@ -177,6 +194,10 @@ class Decisions(_message.Message):
     def acknowledged_gaps(self) -> _containers.RepeatedCompositeFieldContainer[_inspection_pb2.Gap]: ...
     @_builtins.property
     def sign_off(self) -> _review_pb2.SignOff: ...
+    @_builtins.property
+    def pipe(self) -> _inspection_pb2.Pipe:
+        """In place of the details that the video came with."""
+
     def __init__(
         self,
         *,
@@ -184,10 +205,11 @@ class Decisions(_message.Message):
         observations: _abc.Iterable[Global___ReviewedObservation] | None = ...,
         acknowledged_gaps: _abc.Iterable[_inspection_pb2.Gap] | None = ...,
         sign_off: _review_pb2.SignOff | None = ...,
+        pipe: _inspection_pb2.Pipe | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["sign_off", b"sign_off"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pipe", b"pipe", "sign_off", b"sign_off"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledged_gaps", b"acknowledged_gaps", "format_version", b"format_version", "observations", b"observations", "sign_off", b"sign_off"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledged_gaps", b"acknowledged_gaps", "format_version", b"format_version", "observations", b"observations", "pipe", b"pipe", "sign_off", b"sign_off"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

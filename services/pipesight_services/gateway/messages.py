@@ -9,7 +9,7 @@ from pipesight.v1.error_reason_pb2 import ErrorReason
 from pipesight.v1.inspection_pb2 import Coverage, Inspection, InspectionState, Progress
 from pipesight_services.errors import PipesightError
 from pipesight_services.gateway.store.records import ANALYSING, Record, Result, State
-from pipesight_services.gateway.store.search import search_text
+from pipesight_services.gateway.store.search import filter_columns
 from pipesight_services.gateway.store.tables import now
 
 
@@ -22,11 +22,7 @@ def new_record(project: str, request_id: str, given: Inspection) -> Record:
         create_time=time,
         update_time=time,
         request_id=request_id or None,
-        pipe_id=given.pipe.id,
-        upstream_manhole=given.pipe.upstream_manhole,
-        downstream_manhole=given.pipe.downstream_manhole,
-        reference=given.reference,
-        search_text=search_text(given),
+        **filter_columns(given),
     )
 
 
@@ -55,12 +51,11 @@ def record_message(record: Record, result: Result | None = None, partial_bytes: 
         run=record.run,
         coverage=Coverage(seen_fraction=0),
         error=record.error,
-        error_reason=ErrorReason.Value(f"ERROR_REASON_{record.error_reason}")
-        if record.error_reason
-        else None,
         create_time=timestamp(record.create_time),
         update_time=timestamp(record.update_time),
     )
+    if record.error_reason:
+        message.error_reason = ErrorReason.Value(f"ERROR_REASON_{record.error_reason}")
     if record.state in ANALYSING:
         message.progress.CopyFrom(Progress(fraction=record.progress, waiting_for=record.waiting_for))
     if result:

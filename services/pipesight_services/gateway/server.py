@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from prometheus_client import REGISTRY
 
@@ -30,11 +31,15 @@ from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.pipeline import Pipeline
 from pipesight_services.inspection.topology import RemoteServices
 from pipesight_services.model_services.readiness import readiness_checks
+from pipesight_services.review.surveys import relist_all
 from pipesight_services.runtime.grpc_server import serving_grpc
 from pipesight_services.runtime.listener import Listener
 from pipesight_services.runtime.metrics import note_bundle
+from pipesight_services.runtime.repeating import repeating
 from pipesight_services.survey.tables import CodeTables
 
+_T = TypeVar("_T")
+_RELIST_SECONDS = 600.0  # Again and again, since in a rollout old servers go on writing.
 _log = logging.getLogger(__name__)
 
 
@@ -84,6 +89,7 @@ class Server:
             news = [self._serve(gateway)] if gateway else []
             if work:
                 news.append(f"worker {self._start(work)} is ready")
+                self._start(repeating(self._relist, _RELIST_SECONDS))
             if worker and worker.health:
                 news.append(f"health is on {self._start(serving_grpc(worker.health, {}, _refuse))}")
             ready.set()
@@ -134,7 +140,10 @@ class Server:
             drain_seconds=role.drain_seconds,
         )
 
-    def _start(self, part: AbstractContextManager[str]) -> str:
+    def _relist(self) -> None:
+        relist_all(self._store, self._tables, self._stopping)
+
+    def _start(self, part: AbstractContextManager[_T]) -> _T:
         self._parts.append(stack := ExitStack())
         return stack.enter_context(part)
 

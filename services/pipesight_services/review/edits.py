@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pipesight.gaps import all_gaps
-from pipesight.v1.inspection_pb2 import Inspection
+from pipesight.v1.inspection_pb2 import Inspection, Pipe
 from pipesight.v1.review_edit_pb2 import Change, Decisions, TrailEntry
 from pipesight.v1.review_pb2 import SignOff
 from pipesight.v1.survey_pb2 import DECISION_ACCEPTED, Observation
@@ -14,7 +14,7 @@ from pipesight_services.review.overlay import DECISIONS_FORMAT_VERSION, drafts, 
 from pipesight_services.survey.tables import CodeTables
 
 MOST_ADDED = 2000
-_UNDOABLE = ("change", "add", "acknowledge_gap")
+_UNDOABLE = ("change", "add", "acknowledge_gap", "pipe")
 
 
 class Editor:
@@ -42,6 +42,8 @@ class Editor:
             self._add(edit.add)
         elif action == "acknowledge_gap":
             self._acknowledge(edit.acknowledge_gap)
+        elif action == "pipe":
+            self._describe(edit.pipe)
         elif action == "undo":
             self._undo(self._undoable(edit.undo, trail_latest_first))
         elif action == "sign_off":
@@ -68,6 +70,10 @@ class Editor:
         if self._entry.gap in self._decisions.acknowledged_gaps:
             raise StateError("that gap has been acknowledged")
         self._decisions.acknowledged_gaps.append(self._entry.gap)
+
+    def _describe(self, pipe: Pipe) -> None:
+        self._entry.MergeFrom(TrailEntry(pipe_before=self._inspection.pipe, pipe_after=pipe))
+        self._decisions.pipe.CopyFrom(pipe)
 
     def _sign_off(self, certificate: str) -> None:
         observations, gaps = steps_left(self._inspection.review)
@@ -98,6 +104,10 @@ class Editor:
         if earlier.HasField("gap"):
             self._entry.gap.CopyFrom(earlier.gap)
             self._decisions.acknowledged_gaps.remove(earlier.gap)
+        elif earlier.HasField("pipe_after"):
+            if self._inspection.pipe != earlier.pipe_after:
+                raise StateError("the pipe's details have been changed since: change them back instead")
+            self._describe(earlier.pipe_before)
         elif (present := self._find(earlier.after.id)) != earlier.after:
             raise StateError(f"observation {earlier.after.id} has been changed since: change it back instead")
         else:

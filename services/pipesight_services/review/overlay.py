@@ -31,7 +31,9 @@ def drafts(inspection: Inspection) -> dict[int, Observation]:
 
 
 def lay_over(inspection: Inspection, decisions: Decisions, edits: int) -> None:
-    """Sets `observations` and `review`."""
+    """Sets `observations` and `review`, and `pipe` if a reviewer has corrected that."""
+    if decisions.HasField("pipe"):
+        inspection.pipe.CopyFrom(decisions.pipe)
     undecided = drafts(inspection)
     matches = match_findings(decisions.observations, inspection.findings, inspection.run)
     observations = []

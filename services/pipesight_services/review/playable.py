@@ -49,8 +49,7 @@ def write_playable_copy(video: Path, copy: Path, progress: Callable[[float], obj
                 show(black, 0)  # Or a player would count from the first picture.
             show(sample.image, sample.time)
             progress(sample.time)
-        if (
-            reader.info.duration - latest * _TICK > 2 / rate
-        ):  # The end is lost, and is still part of the timeline.
+        # The end may be lost, and is still part of the timeline.
+        if reader.info.duration - latest * _TICK > 2 / rate:
             show(black, reader.info.duration - 1 / rate)
         output.mux(stream.encode())

@@ -1,5 +1,6 @@
 """A stored result with its review: the survey as it stands."""
 
+import threading
 from dataclasses import replace
 
 from pipesight.v1.inspection_pb2 import Inspection
@@ -12,6 +13,8 @@ from pipesight_services.gateway.store.store import Store
 from pipesight_services.review.overlay import DECISIONS_FORMAT_VERSION, lay_over
 from pipesight_services.survey.condition import complete, worst_first_score
 from pipesight_services.survey.tables import CodeTables
+
+_RELISTED_AT_ONCE = 200
 
 
 def require_result(record: Record) -> None:
@@ -32,11 +35,23 @@ def read_survey(
     return survey, decisions
 
 
-def listing_of(survey: Inspection) -> Listing:
-    summary = Inspection(review=survey.review, condition=survey.condition)
-    return Listing(worst_first_score(survey), survey.review.state, summary.SerializeToString())
+def listing_of(survey: Inspection, tables: CodeTables) -> Listing:
+    pipe = survey.pipe if survey.HasField("pipe") else None
+    summary = Inspection(review=survey.review, condition=survey.condition, pipe=pipe)
+    return Listing(worst_first_score(survey), survey.review.state, summary.SerializeToString(), tables.id)
 
 
 def listing_after(store: Store, record: Record, result: Result, tables: CodeTables) -> Listing:
     """For an analysis that is about to succeed. Until it has, no edit is taken, so this stays true."""
-    return listing_of(read_survey(store, replace(record, state=State.SUCCEEDED), tables, result)[0])
+    return listing_of(read_survey(store, replace(record, state=State.SUCCEEDED), tables, result)[0], tables)
+
+
+def relist_all(store: Store, tables: CodeTables, stopping: threading.Event) -> None:
+    """Gives lists the ratings of these code tables, wherever they still have those of others."""
+    after = ""
+    while records := store.inspections.listed_with_other_tables(tables.id, after, _RELISTED_AT_ONCE):
+        for record in records:
+            if stopping.is_set():
+                return
+            Reviews(store.database).relist(record, listing_of(read_survey(store, record, tables)[0], tables))
+        after = records[-1].id

@@ -12,12 +12,19 @@ _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def repeating(task: Callable[[], object], seconds: float, *, at_once: bool = True) -> Iterator[None]:
-    stopped = threading.Event()
+def repeating(
+    task: Callable[[], object], seconds: float, *, at_once: bool = True, sooner: threading.Event | None = None
+) -> Iterator[None]:
+    """Setting `sooner` ends a pause."""
+    stopped, woken = threading.Event(), sooner or threading.Event()
 
     def repeat() -> None:
         pause = 0.0 if at_once else seconds
-        while not stopped.wait(pause):
+        while True:
+            woken.wait(pause)
+            woken.clear()
+            if stopped.is_set():
+                return
             try:
                 task()
                 pause = seconds
@@ -33,4 +40,5 @@ def repeating(task: Callable[[], object], seconds: float, *, at_once: bool = Tru
         yield
     finally:
         stopped.set()
+        woken.set()
         thread.join()

@@ -76,9 +76,8 @@ def sheets(survey: Inspection) -> list[Sheet]:
 def _sheet(start: float, end: float, marks: list[Mark], carried_over: list[Mark]) -> Sheet:
     sheet = Sheet(start, end, max(_LEAST_HEIGHT, _LINE * (len(marks) + 2)), marks, carried_over)
     lowest = -math.inf
-    for index, mark in enumerate(
-        marks
-    ):  # Beside its place, but clear of the last line and with room for the rest.
+    for index, mark in enumerate(marks):
+        # Beside its place, but clear of the last line and with room for the rest.
         room = sheet.height - _MARGIN - _LINE * (len(marks) - 1 - index)
         mark.text_y = lowest = min(max(sheet.y(mark.start), lowest + _LINE), room)
     return sheet

@@ -1,4 +1,4 @@
-"""Observations: drafted from findings, checked when a reviewer changes them, and read for their codes."""
+"""Observations: drafted from findings, and read for their codes."""
 
 import math
 from collections.abc import Iterable

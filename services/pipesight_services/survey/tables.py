@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -25,6 +26,8 @@ class CodeTables:
     suggestions: dict[str, list[Code]]
     features: frozenset[str]
     """The labels that name no defect."""
+    id: str = field(compare=False)
+    """Changes with any of the tables."""
 
     @staticmethod
     def load(folder: Path | None = None) -> CodeTables:
@@ -82,7 +85,8 @@ def _read(files: dict[str, Path]) -> CodeTables:
             features.add(label)
         strict = files["labels.csv"].parent != _OWN_TABLES
         suggestions[label] = [code for one in entries for code in _codes(row, one, entries[one], strict)]
-    return CodeTables(entries, suggestions, frozenset(features))
+    digest = hashlib.sha256(repr([files[name].read_bytes() for name in sorted(_own_files())]).encode())
+    return CodeTables(entries, suggestions, frozenset(features), digest.hexdigest()[:12])
 
 
 def _codes(row: Row, standard: Standard.ValueType, entries: Entries, strict: bool) -> list[Code]:

@@ -14,17 +14,8 @@ from pipesight_services.survey.tables import CJJ, PACP, TABLE_NAMES, CodeTables
 from pipesight_services.survey.unseen import unseen_stretches
 
 _COLUMNS = (
-    *(
-        "pipe",
-        "id",
-        "kind",
-        "label",
-        "status",
-        "distance",
-        "end_distance",
-        "distance_unit",
-        "distance_source",
-    ),
+    *("pipe", "id", "kind", "label", "status"),
+    *("distance", "end_distance", "distance_unit", "distance_source"),
     *("clock_from", "clock_to", "time", "start_seconds", "end_seconds"),
     *(f"{name}_code" for name in TABLE_NAMES.values()),
     *("size", "size_unit", "pacp_grade", "cjj181_grade", "confidence", "remark", "key_frame"),

@@ -1,26 +1,25 @@
 """The methods that give files: key frames, video and exports."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from pipesight.folder import REPORT_NAME, is_result_file
+from pipesight.folder import MESSAGE_NAME, REPORT_NAME, is_result_file
 from pipesight.serialization import to_json
 from pipesight.v1 import inspection_service_pb2 as api
 from pipesight_services.errors import NotFoundError, RequestError
 from pipesight_services.gateway.api.media import PLAYABLE_NAME
 from pipesight_services.gateway.api.reading import Reading
 from pipesight_services.gateway.store.records import Record
+from pipesight_services.gateway.store.storage import PIECE_BYTES
 from pipesight_services.gateway.store.store import Store
 from pipesight_services.gateway.store.tokens import Token
 from pipesight_services.review.frame_paths import is_at_time, split_run
+from pipesight_services.review.key_frames import ReadRange
 from pipesight_services.review.surveys import require_result
 from pipesight_services.survey.export import export
 from pipesight_services.survey.tables import CodeTables
 
 ORIGINAL_NAME = "video"
-_PIECE_BYTES = 256 << 10
-
-_ReadRange = Callable[[int, int], Iterator[bytes]]
 
 
 class Downloading:
@@ -51,7 +50,7 @@ class Downloading:
             for piece in _pieces(content, 0, max(len(content), 1)):
                 yield api.ExportInspectionResponse(path=path, data=piece)
 
-    def _open(self, record: Record, path: str) -> tuple[int, _ReadRange]:
+    def _open(self, record: Record, path: str) -> tuple[int, ReadRange]:
         if path in (ORIGINAL_NAME, PLAYABLE_NAME):
             original = path == ORIGINAL_NAME
             blob = self._files.video(record) if original else self._files.video_copy(record.id, path)
@@ -61,7 +60,7 @@ class Downloading:
         # The report and the message are made afresh, so that they show the review as it stands.
         if path == REPORT_NAME:
             content = self._export(record, "html")[path]
-        elif path == "inspection.json":
+        elif path == MESSAGE_NAME:
             content = f"{to_json(self._reading.describe(record), indent=2)}\n".encode()
         else:
             content = self._key_frame(record, path)
@@ -80,4 +79,4 @@ class Downloading:
 
 
 def _pieces(content: bytes, start: int, end: int) -> Iterator[bytes]:
-    return (content[at : min(at + _PIECE_BYTES, end)] for at in range(start, end, _PIECE_BYTES))
+    return (content[at : min(at + PIECE_BYTES, end)] for at in range(start, end, PIECE_BYTES))

@@ -42,7 +42,10 @@ def _listed(store: Store, record: Record, summary: Result | None) -> Inspection:
     message = record_message(record, summary, received)
     message.ClearField("distance_table")
     if summary:
-        message.MergeFromString(record.review_summary or b"")
+        reviewed = Inspection.FromString(record.review_summary or b"")
+        if reviewed.HasField("pipe"):
+            message.ClearField("pipe")
+        message.MergeFrom(reviewed)
     return message
 
 

@@ -6,7 +6,6 @@ import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from pipesight.v1.inspection_pb2 import Inspection
 from pipesight.v1.inspection_service_pb2 import PlayableCopy, PreparePlayableCopyRequest
 from pipesight.v1.survey_pb2 import Observation
 from pipesight.wording import seconds
@@ -17,6 +16,7 @@ from pipesight_services.gateway.messages import record_message
 from pipesight_services.gateway.store.records import Record
 from pipesight_services.gateway.store.store import Store
 from pipesight_services.gateway.store.tokens import Token
+from pipesight_services.review.frame_paths import is_at_time
 from pipesight_services.review.key_frames import from_original, from_playable_copy
 from pipesight_services.review.playable import write_playable_copy
 from pipesight_services.review.surveys import require_result
@@ -56,7 +56,7 @@ class Media:
         return PlayableCopy(fraction=self._fractions.get(record.id))
 
     def keep_key_frame(self, record: Record, observation: Observation) -> None:
-        if not observation.key_frame.startswith("key-frames/at-"):
+        if not is_at_time(observation.key_frame):
             return
         files, time = self._store.files, seconds(observation.key_time)
         kept, copy = files.kept(record.id, observation.key_frame), files.video_copy(record.id, PLAYABLE_NAME)
@@ -75,9 +75,8 @@ class Media:
     def _copy(self, record: Record, held: ExitStack) -> None:
         with held:
             try:
-                if not self._is_ready(
-                    record
-                ):  # Another gateway may have finished just before the lease was had.
+                # Another gateway may have finished just before the lease was had.
+                if not self._is_ready(record):
                     self._write_copy(record)
             except Exception as error:
                 if self._store.inspections.find(record.id):
@@ -87,9 +86,8 @@ class Media:
                 del self._fractions[record.id]
 
     def _write_copy(self, record: Record) -> None:
-        summary: Inspection = record_message(
-            record, self._store.inspections.result(record.id, record.run, findings=False)
-        )
+        result = self._store.inspections.result(record.id, record.run, findings=False)
+        summary = record_message(record, result)
         duration = max(seconds(summary.video.duration), 1e-3)
 
         def note(done: float) -> None:

@@ -90,7 +90,7 @@ def _endpoint(api: Api, method: Method) -> Any:
         with _connect_errors(context), api.streams.take():
             async for item in iterate_in_threadpool(items):
                 if isinstance(item, Pause):
-                    await asyncio.sleep(item.seconds)
+                    await asyncio.wait([asyncio.wrap_future(item.change)], timeout=item.seconds)
                 else:
                     yield item
 

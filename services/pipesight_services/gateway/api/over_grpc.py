@@ -1,7 +1,7 @@
 """The API over gRPC."""
 
-import threading
 from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -39,13 +39,13 @@ def _handler(api: Api, method: Method) -> Any:
         return method.handle(api.admit(method.path, token_of(context)), request)
 
     def stream(request: Message, context: grpc.ServicerContext) -> Iterator[Message]:
-        ended = threading.Event()
-        context.add_callback(ended.set)
+        ended: Future[None] = Future()
+        context.add_callback(lambda: ended.set_result(None))
         with api.streams.take():
             for item in answer(request, context):
                 if not isinstance(item, Pause):
                     yield item
-                elif ended.wait(item.seconds):
+                elif ended in wait((ended, item.change), item.seconds, FIRST_COMPLETED).done:
                     return
 
     codecs = (method.request.FromString, method.response.SerializeToString)

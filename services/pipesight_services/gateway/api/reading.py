@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
 from pipesight.v1 import inspection_service_pb2 as api
@@ -23,6 +24,8 @@ class Pause:
     """A stream has nothing to send yet. Its transport waits, in whichever way notices a caller leaving."""
 
     seconds: float
+    change: Future[None]
+    """Ends the pause early."""
 
 
 class Reading:
@@ -38,17 +41,19 @@ class Reading:
         return inspection
 
     def watch(self, token: Token, request: api.WatchInspectionRequest) -> Iterator[Inspection | Pause]:
-        # It polls, because the change may be made by any process.
+        # It also polls, because the change may be made by any process.
         last, pause = None, _FIRST_PAUSE
         while True:
-            record = self.at_run(token, request.name, 0)
-            if (message := self.describe(record)) != last:
-                last, pause = message, _FIRST_PAUSE
-                yield message
-            if record.state in FINISHED:
-                return
-            yield Pause(pause)
-            pause = min(1.5 * pause, _LONGEST_PAUSE)
+            with self._store.transitions.news.next_change(inspection_id(request.name)) as change:
+                record = self.at_run(token, request.name, 0)
+                if (message := self.describe(record)) != last:
+                    last, pause = message, _FIRST_PAUSE
+                    yield message
+                if record.state in FINISHED:
+                    return
+                yield Pause(pause, change)
+            if record.state != State.RUNNING:  # Few run at once, but thousands may be queued.
+                pause = min(1.5 * pause, _LONGEST_PAUSE)
             if self._stopping.is_set():
                 raise UnavailableError("the server is stopping")
             self._store.tokens.require_live(token.sha256)

@@ -4,7 +4,7 @@ import re
 
 from google.protobuf.descriptor import EnumDescriptor
 
-from pipesight.v1.inspection_pb2 import Direction, Inspection, Sensitivity, Upload
+from pipesight.v1.inspection_pb2 import Direction, Inspection, Pipe, Sensitivity, Upload
 from pipesight.v1.place_pb2 import DistanceUnit
 from pipesight_services.converters import distance_request
 from pipesight_services.errors import LimitError, RequestError
@@ -44,6 +44,19 @@ def check_size(size: int, most_bytes: int) -> None:
         raise LimitError(f"the video is over the upload limit of {most_bytes:,} bytes")
 
 
+def check_pipe(name: str, pipe: Pipe) -> None:
+    for field in ("id", "upstream_manhole", "downstream_manhole", "material"):
+        checked_text(f"{name}.{field}", getattr(pipe, field))
+    if pipe.HasField("diameter_mm") and not 0 < pipe.diameter_mm <= _MOST_DIAMETER_MM:
+        raise RequestError(f"{name}.diameter_mm must be from 1 to {_MOST_DIAMETER_MM}")
+    if pipe.HasField("length_m") and not 0 < pipe.length_m <= _MOST_LENGTH_M:
+        raise RequestError(f"{name}.length_m must be above 0, and at most {_MOST_LENGTH_M}")
+    for field in ("district_importance", "soil_importance"):
+        if not 0 <= getattr(pipe, field) <= _MOST_IMPORTANCE:
+            raise RequestError(f"{name}.{field} must be from 0 to {_MOST_IMPORTANCE}")
+    enum_name(f"{name}.direction", Direction.DESCRIPTOR, pipe.direction)
+
+
 def stated_fields(given: Inspection, most_bytes: int) -> Inspection:
     """Only what a caller may state: nobody can create an inspection that already has a result."""
     upload, pipe = given.upload, given.pipe
@@ -52,19 +65,10 @@ def stated_fields(given: Inspection, most_bytes: int) -> Inspection:
     if not re.fullmatch(r"([0-9a-fA-F]{64})?", upload.sha256):
         raise RequestError("inspection.upload.sha256 must be the video's SHA-256, as 64 hexadecimal digits")
     uri = checked_text("inspection.upload.uri", upload.uri, MOST_SOURCE_LETTERS)
-    for field in ("id", "upstream_manhole", "downstream_manhole", "material"):
-        checked_text(f"inspection.pipe.{field}", getattr(pipe, field))
-    if pipe.HasField("diameter_mm") and not 0 < pipe.diameter_mm <= _MOST_DIAMETER_MM:
-        raise RequestError(f"inspection.pipe.diameter_mm must be from 1 to {_MOST_DIAMETER_MM}")
-    if pipe.HasField("length_m") and not 0 < pipe.length_m <= _MOST_LENGTH_M:
-        raise RequestError(f"inspection.pipe.length_m must be above 0, and at most {_MOST_LENGTH_M}")
-    for field in ("district_importance", "soil_importance"):
-        if not 0 <= getattr(pipe, field) <= _MOST_IMPORTANCE:
-            raise RequestError(f"inspection.pipe.{field} must be from 0 to {_MOST_IMPORTANCE}")
+    check_pipe("inspection.pipe", pipe)
     if len(given.distance_table) > MOST_TABLE_ROWS:
         raise LimitError(f"inspection.distance_table is over the limit of {MOST_TABLE_ROWS:,} rows")
     distance_request(given)
-    enum_name("inspection.pipe.direction", Direction.DESCRIPTOR, pipe.direction)
     enum_name("inspection.distance_unit", DistanceUnit.DESCRIPTOR, given.distance_unit)
     enum_name("inspection.sensitivity", Sensitivity.DESCRIPTOR, given.sensitivity)
     stated = Inspection(

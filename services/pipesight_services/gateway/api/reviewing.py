@@ -8,11 +8,12 @@ from pipesight.v1.review_edit_pb2 import Edit, TrailEntry
 from pipesight_services.errors import ConflictError, LimitError, RequestError, RequestIdError
 from pipesight_services.gateway.api.listing import page_size
 from pipesight_services.gateway.api.media import Media
-from pipesight_services.gateway.api.requests import checked_text, inspection_id
+from pipesight_services.gateway.api.requests import check_pipe, checked_text, inspection_id
 from pipesight_services.gateway.messages import timestamp
 from pipesight_services.gateway.scopes import Scope
 from pipesight_services.gateway.store.records import Record
 from pipesight_services.gateway.store.reviews import Reviews
+from pipesight_services.gateway.store.search import filter_columns
 from pipesight_services.gateway.store.store import Store
 from pipesight_services.gateway.store.tables import now
 from pipesight_services.gateway.store.tokens import Token
@@ -81,13 +82,13 @@ class Reviewing:
             if self._record(token, request.name) != record:  # What it tripped over was another's edit.
                 return None
             raise
-        if (entry.after.key_frame and entry.after.key_time != entry.before.key_time) or entry.edit.HasField(
-            "add"
-        ):
+        moved = entry.after.key_frame and entry.after.key_time != entry.before.key_time
+        if moved or entry.edit.HasField("add"):
             self._media.keep_key_frame(record, entry.after)
         lay_over(survey, decisions, entry.number)
         complete(survey, self._tables)
-        if self._reviews.append(record, entry, request.request_id, decisions, listing_of(survey)):
+        columns = vars(listing_of(survey, self._tables)) | filter_columns(survey)
+        if self._reviews.append(record, entry, request.request_id, decisions, columns):
             return _answer(survey, entry)
         return None
 
@@ -109,6 +110,7 @@ def _check(request: api.ReviewInspectionRequest) -> None:
     checked_text("request_id", request.request_id)
     checked_text("reviewer", request.reviewer)
     checked_text("edit.sign_off.certificate", request.edit.sign_off.certificate)
+    check_pipe("edit.pipe", request.edit.pipe)
 
 
 def _answer(survey: Inspection, entry: TrailEntry) -> api.ReviewInspectionResponse:
@@ -116,7 +118,6 @@ def _answer(survey: Inspection, entry: TrailEntry) -> api.ReviewInspectionRespon
     answer = api.ReviewInspectionResponse(
         entry=entry, review=survey.review, observation=touched, condition=survey.condition
     )
-    answer.review.etag = etag(
-        entry.run, entry.number
-    )  # Never one that vouches for edits the caller has not seen.
+    # Never one that vouches for edits the caller has not seen.
+    answer.review.etag = etag(entry.run, entry.number)
     return answer

@@ -30,7 +30,7 @@ class Attempt:
         self.seconds_read = 0.0
         self._transitions = transitions
         self._interrupting = interrupting
-        self._due = 0.0
+        self._due = time.monotonic() + _PROGRESS_SECONDS
 
     def note_progress(self, done: float, total: float) -> None:
         self.seconds_read = done

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from pipesight_services.gateway.jobs.analysis import Analyses
 from pipesight_services.gateway.jobs.expiry import expire_uploads, expire_videos
-from pipesight_services.gateway.jobs.heartbeat import Heartbeat
+from pipesight_services.gateway.jobs.heartbeat import Heartbeat, live_workers
 from pipesight_services.gateway.jobs.identity import worker_name
 from pipesight_services.gateway.jobs.webhooks import Receiver
 from pipesight_services.gateway.jobs.workflows import VERSION, Workflows
@@ -47,7 +47,7 @@ def working(
             workflows = Workflows(store, analyses, receivers)
             DBOS.launch()
         stack.callback(_drain, analyses, drain_seconds)
-        workflows.open_queues()
+        workflows.open_queues(alone=live_workers(store) <= {name})
 
         def empty_outbox() -> None:
             while jobs := store.transitions.promised_jobs(_OUTBOX_BATCH):
@@ -63,7 +63,9 @@ def working(
             workflows.forget_history()
 
         shortest_hours = min(limits.upload_idle_hours, 24 * (limits.retention_days or 1))
-        stack.enter_context(repeating(empty_outbox, _OUTBOX_SECONDS))
+        stack.enter_context(
+            repeating(empty_outbox, _OUTBOX_SECONDS, sooner=store.transitions.news.job_promised)
+        )
         stack.enter_context(repeating(heartbeat.hand_over, heartbeat.period))
         stack.enter_context(repeating(keep_house, min(_HOUSEKEEPING_SECONDS, shortest_hours * 3600)))
         yield name

@@ -1,13 +1,15 @@
 """The durable workflows. DBOS queues them, and starts again those that a crash cut short."""
 
 import logging
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime, timedelta, timezone
 from functools import partial
 from typing import Any
 
-from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, error
 
 from pipesight_services.gateway.jobs.analysis import Analyses
 from pipesight_services.gateway.jobs.webhooks import RETRY_SECONDS, Receiver
@@ -19,7 +21,9 @@ VERSION = "1"
 
 _ANALYSES, _WEBHOOKS, _REMOVALS = "analyses", "webhooks", "removals"
 _CHORES_AT_ONCE = 8
-_POLL_SECONDS = 0.1
+# Polls find only what other workers have queued. This one's own jobs wake their queue.
+_ANALYSIS_POLL_SECONDS, _CHORE_POLL_SECONDS = 0.1, 1.0
+_RECORDING_SECONDS = 0.01  # For DBOS to record a workflow's end. If it takes longer, a poll makes up for it.
 _HISTORY = timedelta(days=7)
 _log = logging.getLogger(__name__)
 
@@ -53,6 +57,7 @@ class Workflows:
         @DBOS.workflow(name="analyze", max_recovery_attempts=None)
         def analyze(inspection_id: str, number: int) -> None:
             run(inspection_id, number)
+            threading.Timer(_RECORDING_SECONDS, _wake, [_ANALYSES]).start()
 
         @DBOS.workflow(name="notify")
         def notify(key: str, job: dict[str, Any], attempt: int) -> None:
@@ -69,10 +74,17 @@ class Workflows:
 
         self._analyze, self._notify, self._remove_files = analyze, notify, remove_files
 
-    def open_queues(self) -> None:
-        for name, at_once in ((_ANALYSES, self._analyses.at_once), (_WEBHOOKS, _CHORES_AT_ONCE)):
-            DBOS.register_queue(name, worker_concurrency=at_once, polling_interval_sec=_POLL_SECONDS)
-        DBOS.register_queue(_REMOVALS, worker_concurrency=_CHORES_AT_ONCE, polling_interval_sec=1)
+    def open_queues(self, *, alone: bool) -> None:
+        # DBOS keeps a queue's settings in the database, where the latest worker to start replaces them.
+        queue = None if alone else DBOS.retrieve_queue(_ANALYSES)
+        if queue and (others := queue.worker_concurrency) != self._analyses.at_once:
+            _log.warning("other workers were started with --jobs %s: give every worker the same", others)
+        for name, at_once, seconds in (
+            (_ANALYSES, self._analyses.at_once, _ANALYSIS_POLL_SECONDS),
+            (_WEBHOOKS, _CHORES_AT_ONCE, _CHORE_POLL_SECONDS),
+            (_REMOVALS, _CHORES_AT_ONCE, _CHORE_POLL_SECONDS),
+        ):
+            DBOS.register_queue(name, worker_concurrency=at_once, polling_interval_sec=seconds)
 
     def start(self, job: Job) -> None:
         """A workflow's id comes from its job's, so DBOS ignores a job that it is given twice."""
@@ -83,9 +95,11 @@ class Workflows:
             for key, receiver in self._receivers.items():
                 if receiver.project == job.project:
                     self._enqueue_notice(key, asdict(job), 0)
+                    _wake(_WEBHOOKS)
         else:
             with SetWorkflowID(job.id), SetEnqueueOptions(priority=1 if job.kind == JobKind.RESUME else 2):
                 DBOS.enqueue_workflow(_ANALYSES, self._analyze, job.inspection_id, job.run)
+            _wake(_ANALYSES)
 
     def forget_history(self) -> None:
         before = (datetime.now(timezone.utc) - _HISTORY).isoformat()
@@ -98,6 +112,11 @@ class Workflows:
         delay = RETRY_SECONDS[attempt - 1] if attempt else None
         with SetWorkflowID(f"{job['id']}-{key}-{attempt}"), SetEnqueueOptions(delay_seconds=delay):
             DBOS.enqueue_workflow(_WEBHOOKS, self._notify, key, job, attempt)
+
+
+def _wake(queue: str) -> None:
+    with suppress(error.DBOSException):  # The worker has stopped.
+        DBOS.wake_queue(queue)
 
 
 def _is_ours() -> bool:

@@ -101,10 +101,10 @@ class Folder:
                 self.require_room(len(data))
                 file.write(data)
                 file.flush()
-            os.fsync(file.fileno())
-            if offset == 0:
-                sync(video.parent, self._root)
-            if offset + len(data) < size:
+            whole = offset + len(data) >= size
+            if whole or not sha256:  # The whole file's hash would show what a power cut had spoilt.
+                sync(video, video.parent, self._root)
+            if not whole:
                 return False
             file.seek(0)
             if sha256 and (actual := hashlib.file_digest(file, "sha256").hexdigest()) != sha256:

@@ -53,6 +53,10 @@ class Inspections:
     def uploading(self) -> list[Record]:
         return self._records(inspections.select().where(_column.state == State.UPLOADING))
 
+    def listed_with_other_tables(self, tables_id: str, after_id: str, most: int) -> list[Record]:
+        stale = (_column.tables_id != tables_id, _column.review_state > 0, _column.id > after_id)
+        return self._records(inspections.select().where(*stale).order_by(_column.id).limit(most))
+
     def count_unfinished(self, project: str) -> int:
         query = sa.select(sa.func.count()).where(_column.project == project, _column.state.in_(UNFINISHED))
         with self._database.reading() as connection:

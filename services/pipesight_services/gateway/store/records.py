@@ -25,6 +25,7 @@ class Listing:
     worst: float = -1.0
     review_state: int = 0
     review_summary: bytes | None = None
+    tables_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Record:
     worst: float = Listing.worst
     review_state: int = Listing.review_state
     review_summary: bytes | None = None
+    tables_id: str = Listing.tables_id
     edits: int = 0
 
     @property

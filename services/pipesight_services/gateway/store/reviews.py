@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -25,19 +26,12 @@ class Reviews:
             return Decisions.FromString(connection.execute(query).scalar() or b"")
 
     def append(
-        self, record: Record, entry: TrailEntry, request_id: str, decided: Decisions, listing: Listing
+        self, record: Record, entry: TrailEntry, request_id: str, decided: Decisions, columns: dict[str, Any]
     ) -> bool:
         """False, with nothing stored, if it has been edited or analysed since `record` was read."""
-        row = inspections.c
-        claim = inspections.update().where(
-            row.id == record.id,
-            row.run == record.run,
-            row.state == State.SUCCEEDED,
-            row.edits == record.edits,
-        )
         owner = {"inspection_id": record.id}
         with self._database.writing() as connection:
-            if not connection.execute(claim.values(edits=entry.number, **vars(listing))).rowcount:
+            if not connection.execute(_if_unchanged(record).values(edits=entry.number, **columns)).rowcount:
                 return False
             write = (
                 decisions.update().filter_by(**owner) if record.edits else decisions.insert().values(owner)
@@ -52,6 +46,10 @@ class Reviews:
                 )
             )
         return True
+
+    def relist(self, record: Record, listing: Listing) -> None:
+        with self._database.writing() as connection:
+            connection.execute(_if_unchanged(record).values(vars(listing)))
 
     def entries(self, record: Record, after: int, most: int) -> list[TrailEntry]:
         return self._entries(record, trail.c.number.between(after + 1, after + most))
@@ -69,3 +67,9 @@ class Reviews:
         query = sa.select(trail.c.entry).where(trail.c.inspection_id == record.id, condition)
         with self._database.reading() as connection:
             return [TrailEntry.FromString(one) for one in connection.scalars(query.order_by(trail.c.number))]
+
+
+def _if_unchanged(record: Record) -> sa.Update:
+    return inspections.update().filter_by(
+        id=record.id, run=record.run, state=State.SUCCEEDED, edits=record.edits
+    )

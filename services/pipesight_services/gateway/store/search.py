@@ -38,6 +38,15 @@ def search_text(stated: Inspection) -> str:
     return text.encode()[:_MOST_SEARCH_BYTES].decode(errors="ignore")
 
 
+def filter_columns(stated: Inspection) -> dict[str, Any]:
+    names = {name: getattr(stated.pipe, name) for name in ("upstream_manhole", "downstream_manhole")}
+    return names | {
+        "pipe_id": stated.pipe.id,
+        "reference": stated.reference,
+        "search_text": search_text(stated),
+    }
+
+
 def position(record: Record) -> Position:
     return record.worst, record.create_time, record.id
 

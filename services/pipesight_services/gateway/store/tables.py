@@ -34,7 +34,7 @@ inspections = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("project", sa.Text, nullable=False),
     sa.Column("request_id", sa.Text),
-    # What the caller stated, as an Inspection message. The four columns after it repeat parts, for filters.
+    # What the caller stated, as an Inspection message. The next four, for filters, follow a review too.
     sa.Column("stated", sa.LargeBinary, nullable=False),
     sa.Column("pipe_id", sa.Text, nullable=False),
     sa.Column("upstream_manhole", sa.Text, nullable=False),
@@ -59,10 +59,11 @@ inspections = sa.Table(
     sa.Column("queued_by", sa.Text),
     sa.Column("video_remove_time", sa.BigInteger),
     sa.Column("search_text", sa.Text, nullable=False, server_default=""),
-    # These three follow each analysis and edit. The last is an Inspection with only its review and condition.
+    # These follow each analysis and edit. The summary is an Inspection with its review, condition and pipe.
     sa.Column("worst", sa.Double, nullable=False, server_default="-1"),
     sa.Column("review_state", sa.Integer, nullable=False, server_default="0"),
     sa.Column("review_summary", sa.LargeBinary),
+    sa.Column("tables_id", sa.Text, nullable=False, server_default=""),
     # The length of its trail.
     sa.Column("edits", sa.Integer, nullable=False, server_default="0"),
     sa.UniqueConstraint("project", "request_id", name="inspections_by_request"),

@@ -7,13 +7,15 @@ attempt, which fences off one that was given up for dead.
 """
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from pipesight_services.gateway.store.database import Database
+from pipesight_services.gateway.store.news import News
 from pipesight_services.gateway.store.records import (
     ANALYSING,
     FINISHED,
@@ -33,6 +35,7 @@ _column = inspections.c
 
 class Transitions:
     def __init__(self, database: Database) -> None:
+        self.news = News()
         self._database = database
 
     def create(self, record: Record) -> Record | None:
@@ -40,7 +43,7 @@ class Transitions:
         if record.has_video:
             record = replace(record, state=State.QUEUED, **_queueing())
         try:
-            with self._database.writing() as connection:
+            with self._changing(record, promises=record.has_video) as connection:
                 connection.execute(inspections.insert().values(vars(record)))
                 if record.has_video:
                     _promise(connection, JobKind.ANALYZE, record)
@@ -62,7 +65,7 @@ class Transitions:
         return self._move(record, ANALYSING, State.QUEUED, waiting_for=cause)
 
     def note_progress(self, record: Record, fraction: float) -> Record | None:
-        with self._database.writing() as connection:
+        with self._changing(record, promises=False) as connection:
             return _update(connection, record, [State.RUNNING], None, progress=fraction)
 
     def put_off(self, record: Record, cause: str) -> Record | None:
@@ -104,7 +107,7 @@ class Transitions:
             return records
 
     def delete(self, record: Record) -> None:
-        with self._database.writing() as connection:
+        with self._changing(record, promises=True) as connection:
             connection.execute(inspections.delete().where(_column.id == record.id))
             _promise(connection, JobKind.REMOVE_FILES, record)
 
@@ -117,6 +120,14 @@ class Transitions:
         with self._database.writing() as connection:
             connection.execute(outbox.delete().where(outbox.c.id.in_([job.id for job in jobs])))
 
+    @contextmanager
+    def _changing(self, record: Record, *, promises: bool) -> Iterator[sa.Connection]:
+        with self._database.writing() as connection:
+            yield connection
+        self.news.tell(record.id)
+        if promises:
+            self.news.job_promised.set()
+
     def _move(
         self,
         record: Record,
@@ -127,7 +138,7 @@ class Transitions:
         condition: sa.ColumnElement[bool] | None = None,
         **values: Any,
     ) -> Record | None:
-        with self._database.writing() as connection:
+        with self._changing(record, promises=bool(job)) as connection:
             moved = _update(
                 connection, record, sources, condition, state=target, progress=0, update_time=now(), **values
             )

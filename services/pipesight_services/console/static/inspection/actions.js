@@ -46,6 +46,7 @@ export class Actions {
     const { selected } = this.survey;
     const { entry } = (await this.save({ undo: 0 })) ?? {};
     if (!entry) return;
+    if (entry.pipe_after) return this.say("Undid your edit to the pipe's details.");
     const { id, label } = entry.before ?? {};
     const isIt = (step) => (entry.gap ? step.gap?.start === entry.gap.start : step.key === id);
     const stayed = this.survey.selected === selected || this.survey.selected === this.#undone;

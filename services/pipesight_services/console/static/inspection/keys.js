@@ -3,6 +3,7 @@
 import { session } from "../api.js";
 import { dialog, h, isTaken } from "../dom.js";
 import { queueAddress } from "../queue/view.js";
+import { describePipe } from "./details.js";
 import { chooseDownload } from "./downloads.js";
 import { FIELDS } from "./fields.js";
 import { signOff } from "./sign-off.js";
@@ -40,6 +41,7 @@ export function listenToKeys(survey, actions, stage, editor, signal) {
     ]),
     [["b"], "Draw the box", stage.drawBox],
     [["n"], "Add a defect at the playhead", () => actions.add()],
+    [["i"], "The pipe's details", () => describePipe(survey, actions)],
     [["u"], "Undo; also Ctrl+Z", () => actions.undo()],
   ];
   const signing = session.may_write ? [[["f"], "Sign off, or reopen", () => signOff(survey, actions)]] : [];

@@ -92,6 +92,7 @@ export class Outbox {
       ...(answer.observation ? [answer.observation] : []),
     );
     Object.assign(inspection, { review: answer.review, condition: answer.condition });
+    inspection.pipe = answer.entry.pipe_after ?? inspection.pipe;
     unsaved.shift();
     resolve(answer);
   }
@@ -104,11 +105,11 @@ export class Outbox {
     const sameRun = latest.run === survey.inspection.run;
     const find = (inspection, id) => inspection.observations.find((one) => one.id === id);
     for (const item of survey.unsaved) {
-      const { change, sign_off, reopen, acknowledge_gap: gap } = item.edit;
+      const { change, sign_off, reopen, pipe, acknowledge_gap: gap } = item.edit;
       if (change) {
         const [seen, theirs] = [survey.inspection, latest].map((one) => find(one, change.observation.id));
         if (content(seen) !== content(theirs)) item.conflict = { theirs };
-      } else if (sign_off || reopen) {
+      } else if (sign_off || reopen || (pipe && content(latest.pipe) !== content(survey.inspection.pipe))) {
         item.refusal = "the review has just been changed by someone else: look at it again first";
       } else if (gap !== undefined && !sameRun) {
         item.refusal = "the video has been analysed again: look at its gaps once more";

@@ -1,9 +1,9 @@
 // Signing a survey off, and reopening it.
 
 import { session } from "../api.js";
-import { dialog, h } from "../dom.js";
-import { sentence } from "../failure.js";
+import { h } from "../dom.js";
 import { counted, joined, unseenPercent, when } from "../wording.js";
+import { ask } from "./ask.js";
 
 export function signOff(survey, actions) {
   const { sign_off: signed } = survey.inspection.review;
@@ -50,24 +50,4 @@ export function signOff(survey, actions) {
     return { sign_off: { certificate: localStorage.certificate } };
   });
   (name.value ? certificate : name).focus();
-}
-
-function ask(actions, title, content, verb, editOf) {
-  const [problem, confirm] = [h("p.problem", { role: "alert" }), h("button.primary", verb)];
-  const form = h("form", content, problem, confirm);
-  const element = dialog(title, form);
-  confirm.focus();
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    confirm.disabled = true;
-    problem.textContent = actions.outbox.stopped ? "Waiting for earlier edits to be saved." : "";
-    try {
-      await actions.outbox.save(editOf());
-      element.close();
-    } catch (error) {
-      if (!element.open) actions.say(`Not saved. ${sentence(error)}`, true);
-      problem.textContent = sentence(error);
-      confirm.disabled = false;
-    }
-  });
 }

@@ -3,6 +3,7 @@
 import { session } from "../api.js";
 import { button, fill, h, icon } from "../dom.js";
 import { counted, ratings, unseenPercent, when } from "../wording.js";
+import { describePipe } from "./details.js";
 import { chooseDownload } from "./downloads.js";
 import { signOff } from "./sign-off.js";
 import { showTrail } from "./trail.js";
@@ -10,6 +11,7 @@ import { showTrail } from "./trail.js";
 export function summary(survey, actions, help) {
   const [facts, saving] = [h(".facts"), h("span.quiet", { role: "status" })];
   const undo = button("Undo", "U", () => actions.undo(), ".plain");
+  const details = button("Details", "I", () => describePipe(survey, actions), ".plain");
   const sign = button("Sign off", "F", () => signOff(survey, actions));
 
   survey.on("change", () => {
@@ -37,7 +39,7 @@ export function summary(survey, actions, help) {
     const failing = actions.outbox.stopped || [...survey.typed.values()].some((one) => one.problem);
     saving.textContent = failing ? "Not saved" : unsaved.length ? "Saving…" : "Saved";
     saving.className = failing ? "problem" : "quiet";
-    undo.hidden = saving.hidden = !survey.editable;
+    undo.hidden = details.hidden = saving.hidden = !survey.editable;
     sign.firstChild.data = signed ? "Reopen" : "Sign off";
     sign.classList.toggle("primary", !signed && !open.length);
   });
@@ -45,7 +47,7 @@ export function summary(survey, actions, help) {
   return h(
     ".toolbar.summary",
     facts,
-    session.may_write && [saving, undo],
+    session.may_write && [saving, undo, details],
     button("History", "H", () => showTrail(survey), ".plain"),
     button("Keys", "?", help, ".plain"),
     button([icon("down"), "Download"], "X", () => chooseDownload(survey, actions.say)),

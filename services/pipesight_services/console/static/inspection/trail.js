@@ -4,6 +4,7 @@ import { call } from "../api.js";
 import { dialog, fill, h } from "../dom.js";
 import { sentence } from "../failure.js";
 import { capital, clock, seconds, when } from "../wording.js";
+import { pipeChanges } from "./details.js";
 import { describe } from "./fields.js";
 
 export async function showTrail({ inspection }) {
@@ -36,10 +37,11 @@ const row = (entry) =>
     h("td", deed(entry)),
   );
 
-function deed({ edit, after, gap }) {
+function deed({ edit, after, gap, pipe_before }) {
   const what = after && `${after.label} at ${clock(seconds(after.key_time))}`;
   if (edit.change) return `${capital(what)}: ${describe(after, edit.change.fields)}`;
   if (edit.add) return `Added ${what}`;
+  if (edit.pipe) return `The pipe's details: ${pipeChanges(pipe_before, edit.pipe)}`;
   if (edit.undo) return `Undid number ${edit.undo}`;
   if (gap) return `Acknowledged the gap at ${clock(seconds(gap.start))}`;
   return edit.sign_off ? "Signed off" : "Reopened";

@@ -22,6 +22,12 @@ let tables;
 
 export async function showInspection({ view, heading, signal }, name) {
   const back = h("a", { href: queueAddress }, "Inspections");
+  const entitle = (inspection) => {
+    document.title = `${titleOf(inspection)} · Pipesight`;
+    const title = h("h1.clip", titleOf(inspection));
+    while (back.nextSibling) back.nextSibling.remove(); // The link stays, or a click on it could be lost.
+    heading.append(h("span.quiet", "/"), title, h("span.quiet.clip", details(inspection)));
+  };
   fill(heading, back);
   fill(view, state("Loading…"));
   for (let shown; !signal.aborted;) {
@@ -36,15 +42,12 @@ export async function showInspection({ view, heading, signal }, name) {
       continue;
     }
     if (signal.aborted) return;
-    document.title = `${titleOf(inspection)} · Pipesight`;
-    fill(
-      heading,
-      back,
-      h("span.quiet", "/"),
-      h("h1.clip", titleOf(inspection)),
-      h("span.quiet.clip", details(inspection)),
-    );
-    if (inspection.review) return showSurvey(view, new Survey(inspection, tables), signal);
+    entitle(inspection);
+    if (inspection.review) {
+      const survey = new Survey(inspection, tables);
+      survey.on("change", () => signal.aborted || entitle(survey.inspection));
+      return showSurvey(view, survey, signal);
+    }
     const acted = Promise.withResolvers();
     fill(view, (shown = unfinished(inspection, acted.resolve)));
     await Promise.race([acted.promise, pause(hasEnded(inspection) ? 30 : 1)]);
