@@ -24,12 +24,15 @@ services:
       PIPESIGHT_HOST: 0.0.0.0
       # Plaintext is safe only while the ports below stay on the host's loopback.
       PIPESIGHT_BEHIND_PROXY: "true"
-    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8080:8080"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8080:8080", "127.0.0.1:9464:9464"]
   worker:
     <<: *server
     command: [serve, worker]
     environment:
       PIPESIGHT_METRICS_PORT: "9464"
+      PIPESIGHT_HOST: 0.0.0.0
+    # The metrics are where monitoring/prometheus-host.yml looks for them.
+    ports: ["127.0.0.1:9465:9464"]
 
 volumes:
   data:

@@ -135,7 +135,12 @@ def test_the_bundle_image_holds_what_serving_needs(tmp_path):
 
 def test_the_compose_file_analyses_a_video(server, tmp_path, tmp_path_factory):
     services = compose("compose.yaml")
-    assert {port["host_ip"] for port in services["gateway"]["ports"]} == {"127.0.0.1"}
+    assert {port["host_ip"] for one in services.values() for port in one["ports"]} == {"127.0.0.1"}
+    scraped = (DEPLOY / "monitoring/prometheus-host.yml").read_text()
+    for name, service in services.items():
+        [metrics] = (port["published"] for port in service["ports"] if port["target"] == 9464)
+        assert f'["127.0.0.1:{metrics}"], labels: {{component: {name}}}' in scraped
+        assert service["environment"]["PIPESIGHT_HOST"] == "0.0.0.0"
     with (
         Running(server, services["gateway"], tmp_path / "gateway.log") as gateway,
         Running(server, services["worker"], tmp_path / "worker.log") as worker,
