@@ -19,6 +19,7 @@ def with_fault(video, fault, copy):
 def main():
     from pipesight_cli.app import main as run_command
     from pipesight_services.errors import UnavailableError
+    from pipesight_services.gateway.jobs import setbacks
     from pipesight_services.inspection.pipeline import Pipeline
     from pipesight_services.localizer.localizer import LocalLocalizer
 
@@ -54,6 +55,7 @@ def main():
         return locate(*arguments)
 
     Pipeline.analyze, LocalLocalizer.locate = faulty, fatal
+    setbacks._FIRST_WAIT, setbacks._LONGEST_WAIT = 0.1, 0.5  # Tests end their outages at once.
     run_command()
 
 

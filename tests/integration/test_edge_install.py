@@ -1,7 +1,6 @@
 """The `edge` extra as a Jetson Orin gets it: Python 3.10, and nothing of the server."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -24,9 +23,8 @@ def run(*command):
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("orin")
-    run(conda_bin("python310", "python=3.10") / "python", "-m", "venv", folder)
-    yield folder / "bin/python"
-    shutil.rmtree(folder)
+    run(conda_bin("python-3.10", "python=3.10") / "python", "-m", "venv", folder)
+    return folder / "bin/python"
 
 
 @pytest.fixture(scope="module")

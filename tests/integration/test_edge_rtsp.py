@@ -1,5 +1,6 @@
 """The agent between a real RTSP server and a real gateway, while each of the three fails."""
 
+import json
 from itertools import pairwise
 
 import cv2
@@ -83,9 +84,9 @@ def test_one_inspection_outlasts_a_cut_camera_a_stopped_gateway_and_a_killed_age
             camera.cut()  # The survey ends in a hole.
             eventually(lambda: not agent.status()["camera_up"])
             assert agent.control("end").returncode == 0
-            eventually(lambda: list(agent.spooled[0].glob("video.mkv")))
+            eventually(lambda: json.loads((agent.spooled[0] / "survey.json").read_text())["sha256"])
             everything_shown += b"".join(path.read_bytes() for path in agent.spooled[0].glob("[sv][ui]*"))
-            assert agent.status()["waiting_surveys"] == 1
+            eventually(lambda: agent.status()["waiting_surveys"] == 1)
 
             gateway.start()
             eventually(lambda: not agent.spooled)

@@ -12,6 +12,7 @@ import PIL.Image
 import pytest
 
 from clips import frames_of
+from conda_programs import conda_bin
 from gateway_server import PATIENCE, Server, short_survey
 from pipesight import ApiError, Client
 from pipesight.v1.error_reason_pb2 import ErrorReason
@@ -24,15 +25,7 @@ PAGE = (ROOT / "docs" / "api.md").read_text()
 @pytest.fixture(scope="module")
 def tools():
     """The folder that holds grpcurl."""
-    if found := shutil.which("grpcurl"):
-        return Path(found).parent
-    prefix = ROOT / "build" / "grpcurl"
-    if not (prefix / "bin" / "grpcurl").exists():
-        assert shutil.which("micromamba"), "install grpcurl, or micromamba so that this test can fetch it"
-        subprocess.run(
-            ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "grpcurl"], check=True
-        )
-    return prefix / "bin"
+    return conda_bin("grpcurl")
 
 
 @pytest.fixture(scope="module")

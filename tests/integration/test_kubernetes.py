@@ -2,17 +2,18 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from collections import Counter
 
 import pytest
 from kubernetes import client, config
+from typer.testing import CliRunner
 
+import gateway_server
 from gateway_server import eventually
 from kubernetes_cluster import Cluster
 from manifests import COMPONENT, DEPLOY, OVERLAYS, rendered, templates
 from model_services.processes import free_port
+from pipesight_cli.app import app
 
 EDGE = "pipesight/edge"
 OTHERS_TAINT = {"key": "example.org/note", "value": "kept", "effect": "PreferNoSchedule"}
@@ -22,20 +23,21 @@ STARTER, NEXT = "pipesight-bundle:starter", "pipesight-bundle:next"
 
 
 def pipesight(kubeconfig, *arguments):
-    variables = {"KUBECONFIG": str(kubeconfig), "HOME": str(kubeconfig.parent)}
-    command = [sys.executable, "-m", "pipesight_cli", "cluster", *arguments]
-    return subprocess.run(command, env=variables, capture_output=True, text=True)
+    """In this process, since Kubernetes' client takes seconds to import."""
+    return CliRunner().invoke(
+        app, ["cluster", *arguments, f"--kubeconfig={kubeconfig}"], catch_exceptions=False
+    )
 
 
 def status(cluster):
     done = pipesight(cluster.account("cluster-status"), "status", "--json")
-    assert not done.returncode, done.stderr
+    assert not done.exit_code, done.stderr
     return {kind: {one["name"]: one for one in found} for kind, found in json.loads(done.stdout).items()}
 
 
 def label_edge(cluster, *arguments):
     done = pipesight(cluster.account("label-edge"), "label-edge", *arguments)
-    assert not done.returncode, done.stderr
+    assert not done.exit_code, done.stderr
 
 
 def component(pod):
@@ -199,7 +201,8 @@ def test_status_shows_parts_boards_and_what_is_wrong(cluster):
     down, up = ({"conditions": [{"type": "Ready", "status": value}]} for value in ("False", "True"))
     report("pod", worker, down | {"containerStatuses": [stuck]})
     report("node", "orin-2", down)
-    shown = pipesight(cluster.account("cluster-status"), "status").stdout
+    variables = {"KUBECONFIG": str(cluster.account("cluster-status")), "HOME": str(cluster.folder)}
+    shown = gateway_server.pipesight("cluster", "status", environment=variables).stdout
     report("pod", worker, up)
     report("node", "orin-2", up)
 
@@ -258,5 +261,5 @@ def test_failures_are_one_line_that_names_the_cause(cluster, tmp_path):
         (tmp_path / "missing", "status", "not a usable kubeconfig"),
     ]:
         done = pipesight(kubeconfig, *arguments.split())
-        assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+        assert (done.exit_code, done.stderr.count("\n")) == (1, 1), done.stderr
         assert cause in done.stderr

@@ -104,7 +104,7 @@ def test_a_video_that_keeps_killing_a_service_fails(server, localizer, tmp_path_
         if not localizer.is_running():
             deaths.append(localizer.exit_status())
             localizer.start()
-        return ended
+        return ended and len(deaths) >= MOST_LOSSES  # Its socket closes before it has quite gone.
 
     eventually(supervise)
     assert ErrorReason.Name(client.get(name).error_reason) == "ERROR_REASON_SERVICE_CRASHED"
