@@ -1,96 +1,123 @@
-"""`pipesight analyze` beside Ultralytics' YOLOv8n and beside decoding alone, each as a whole process.
+"""`pipesight analyze` on each kind of input, as a whole process."""
 
-python benchmarks/analyze.py [--video FILE] [--rounds N]
-"""
-
-import argparse
-import os
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 
-HERE = Path(__file__).parent
-CACHE = HERE.parent / "build" / "benchmarks"
-LEAST_SPEED_UP, MOST_MEGABYTES = 3, 1000
+import inputs
+from measuring import PEER, PIPESIGHT, Row, Slow, duration, interleaved, process
 
-SIMULATE = """
-import sys, pathlib
-from pipesight_models.simulation import SurveySettings, write_survey
-write_survey(pathlib.Path(sys.argv[1]), 900_100, SurveySettings(duration=218, bit_rate=2_500_000))
-"""
-DECODE = """
+INT8, DEFAULT, DECODING = "YOLOv8n, OpenVINO INT8, 320 px", "YOLOv8n, PyTorch, 640 px", "Decoding alone"
+LEAST_SPEED_UPS = {INT8: 2, DEFAULT: 7}
+MOST_HELP_SECONDS, MOST_CLIP_SECONDS = 0.3, 2.5
+MOST_PER_MINUTE, MOST_MEGABYTES = 1.1, 1000
+MOST_FOR_COUNTER = 1.15
+
+_DECODE = """
 import sys, av
-with av.open(sys.argv[1]) as container:
-    container.streams.video[0].thread_type = "AUTO"
-    for frame in container.decode(video=0):
-        pass
+for video in sys.argv[1:]:
+    with av.open(video) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        for frame in container.decode(video=0):
+            pass
 """
-# Untrained weights cost what trained ones do, less the suppression of boxes, which favours the peer.
-PEER = """
-import sys, cv2
-from ultralytics import YOLO
-stride = max(round(cv2.VideoCapture(sys.argv[1]).get(cv2.CAP_PROP_FPS) / 3), 1)
-model = YOLO("yolov8n.yaml")
-for result in model.predict(sys.argv[1], stream=True, vid_stride=stride, device="cpu", verbose=False):
-    pass
+_COUNTER = """
+import sys, pathlib
+from pipesight_services.distance.request import DistanceRequest
+from pipesight_services.inference.backend import open_backend
+from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inspection.pipeline import Pipeline
+bundle, request = Bundle.open(), DistanceRequest(read_counter=sys.argv[2] == "with")
+Pipeline.local(bundle, open_backend(bundle)).analyze(pathlib.Path(sys.argv[1]), distances=request)
 """
-# Ultralytics leaves one core free, and sets that as it starts to predict.
-PEER_ON_EVERY_CORE = PEER + "    import os, torch; torch.set_num_threads(os.cpu_count())"
 
 
-def measure(arguments):
-    """Wall seconds, CPU seconds and peak megabytes of one Python process."""
-    environment = os.environ | {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0"}
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, env=environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {arguments}")
-    megabytes = usage.ru_maxrss / 1e6 * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes
+def analysis(video, out, *flags):
+    """A clip goes first, untimed, so that the compiled networks are cached, as after any first run."""
+    command = [*PIPESIGHT, "analyze", "--again", "--out", out, *flags]
+    if not (warmed := out / f"warmed{''.join(flags)}").exists():
+        process(*command, inputs.clip())()
+        warmed.touch()
+    return process(*command, video)
 
 
-def simulated_video():
-    video = CACHE / "survey.mp4"
-    if not video.with_suffix(".truth.json").exists():
-        print("Rendering the simulated survey, once.", file=sys.stderr)
-        measure(["-c", SIMULATE, video])
-    return video
+def peer(source, kind=INT8, device="cpu"):
+    model = "yolov8n_int8_openvino_model" if kind == INT8 else "yolov8n.pt"
+    return process(*PEER, "predict", inputs.peer_models() / model, source, device)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--video", type=Path, help="by default a simulated survey: 720x480, 30 fps, H.264")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    video = options.video or simulated_video()
-
-    with tempfile.TemporaryDirectory() as out:
-        analyze = ["-m", "pipesight_cli", "analyze", video, "--again", "--out", out]
-        contenders = {
-            "YOLOv8n predict, PyTorch, 640 px": ["-c", PEER, video],
-            "pipesight analyze": analyze,
-            "  --precision float32": [*analyze, "--precision", "float32"],
-            "  --backend onnxruntime": [*analyze, "--backend", "onnxruntime"],
-            "YOLOv8n, made to use every core": ["-c", PEER_ON_EVERY_CORE, video],
-            "decoding alone": ["-c", DECODE, video],
-        }
-        # Interleaved, so that a noisy minute costs every contender alike.
-        rounds = [[measure(arguments) for arguments in contenders.values()] for _ in range(options.rounds)]
-
-    medians = [
-        [statistics.median(run) for run in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)
-    ]
-    print(f"{video.name}, {os.cpu_count()} cores, median of {options.rounds}")
-    print(f"{'':34}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}{'vs peer':>9}")
-    for name, (wall, cpu, megabytes) in zip(contenders, medians, strict=True):
-        print(f"{name:34}{wall:8.1f}{cpu:8.1f}{megabytes:9.0f}{medians[0][0] / wall:8.1f}x")
-    met = medians[0][0] / medians[1][0] >= LEAST_SPEED_UP and medians[1][2] < MOST_MEGABYTES
-    print(f"Target: {LEAST_SPEED_UP}x the peer, under {MOST_MEGABYTES} MB: {'met' if met else 'MISSED'}")
+def decoding(*videos):
+    return process(sys.executable, "-c", _DECODE, *videos)
 
 
-if __name__ == "__main__":
-    main()
+def analyze(options, out):
+    video, others = options.video or inputs.survey(), ("--precision float32", "--backend onnxruntime")
+    peer(inputs.clip())()  # Its libraries, too, are then in the system's cache.
+    contenders = {
+        "ours": analysis(video, out),
+        INT8: peer(video),
+        DEFAULT: Slow(peer(video, DEFAULT)),
+        DECODING: decoding(video),
+        **{flags: Slow(analysis(video, out, *flags.split())) for flags in others},
+    }
+    costs = interleaved(contenders, options.rounds)
+    ours, what = costs["ours"], video.name if options.video else "218 s of 720x480"
+    for name, least in LEAST_SPEED_UPS.items():
+        met = costs[name].wall >= least * ours.wall
+        yield Row(what, ours, ours.beside(name, costs[name]), f"{least} times", met)
+    yield Row(what, ours, ours.beside(DECODING, costs[DECODING]))
+    for flags in others:
+        yield Row(f"With `{flags}`", costs[flags], costs[flags].beside(INT8, costs[INT8]))
+
+
+def sizes(options, out):
+    starts = {"help": process(*PIPESIGHT, "--help"), "bare": process(sys.executable, "-c", "")}
+    ours, bare = interleaved(starts, 3 * options.rounds).values()
+    met = ours.wall < MOST_HELP_SECONDS
+    yield Row("`--help`", ours, f"Python alone: {bare}", f"Under {MOST_HELP_SECONDS} s", met)
+
+    ours, beside = _beside_peer(inputs.clip(), out, options.rounds)
+    yield Row("A 10 s clip", ours, beside, f"Under {MOST_CLIP_SECONDS} s", ours.wall < MOST_CLIP_SECONDS)
+    few = -(-options.rounds // 3)
+    yield Row("30 s of 1080p, 8 Mbit/s", *_beside_peer(inputs.full_hd(), out, few))
+    if options.data and (real := options.data / "footage" / "clay-run.mp4").exists():
+        yield Row("The real clay run: 218 s, one frame a second", *_beside_peer(real, out, few))
+
+
+def long(options, out):
+    """Each is timed once. Both repeat the same survey, so their minutes are alike."""
+    shorter, longer = map(inputs.long_video, options.minutes)
+    contenders = {
+        "shorter": analysis(shorter, out),
+        DECODING: decoding(shorter),
+        "longer": analysis(longer, out),
+    }
+    first, floor, second = interleaved(contenders, 1).values()
+    yield Row(f"{options.minutes[0]:g} minutes", first, first.beside(DECODING, floor))
+    usual, pace = (
+        60 * cost.wall / inputs.seconds_of(video) for cost, video in ((first, shorter), (second, longer))
+    )
+    yield Row(
+        f"{options.minutes[1]:g} minutes",
+        second,
+        f"{duration(pace)} a minute, {pace / usual:.2f} times the shorter one's",
+        f"At most {MOST_PER_MINUTE} times, under {MOST_MEGABYTES} MB",
+        pace <= MOST_PER_MINUTE * usual and second.megabytes < MOST_MEGABYTES,
+    )
+
+
+def folder(options, out):
+    what = f"{options.clips} clips of about {inputs.CLIP_SECONDS} s"
+    yield Row(what, *_beside_peer(inputs.clips(options.clips), out, 1))
+
+
+def counter(options, out):
+    video = options.video or inputs.survey()
+    contenders = {mode: process(sys.executable, "-c", _COUNTER, video, mode) for mode in ("with", "without")}
+    read, unread = interleaved(contenders, options.rounds).values()
+    met = max(read.wall / unread.wall, read.cpu / unread.cpu) <= MOST_FOR_COUNTER
+    target = f"At most {MOST_FOR_COUNTER} times its wall and CPU time"
+    yield Row("An analysis that reads the counter", read, f"One that does not: {unread}", target, met)
+
+
+def _beside_peer(source, out, rounds):
+    ours, theirs = interleaved({"ours": analysis(source, out), INT8: peer(source)}, rounds).values()
+    return ours, ours.beside(INT8, theirs)

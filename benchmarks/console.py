@@ -1,30 +1,26 @@
-"""The review console in real Chromium, and the lists behind it. Its results are written by hand.
+"""The review console in real Chromium, and the lists behind it. Its results are written by hand."""
 
-python benchmarks/console.py [--queue 10000] [--findings 500] [--archive 100000] [--database-url URL]
-"""
-
-import argparse
 import io
 import statistics
-import sys
-import tempfile
 import time
 from contextlib import closing
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from PIL import Image
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
 from browser import chromium, signed_in
 from clips import write_clip
 from gateway_server import Server
+from measuring import Row, call, interleaved
+from pipesight.channel import bearer
 from pipesight.v1.inspection_service_pb2 import ListInspectionsRequest
+from pipesight.v1.inspection_service_pb2_grpc import InspectionServiceStub
 from pipesight_services.gateway.store.store import Store
 from seeded_store import LABELS, analysed, found, seed, seed_many
 
 MOST_KEY_FRAME_MS, MOST_OPEN_MS, MOST_LIST_MS = 100, 1000, 50
+QUEUE, FINDINGS = 10_000, 500
 SECONDS_A_KEY = 0.3
 REPEATS = 9
 LISTS = {
@@ -59,24 +55,50 @@ TIME_TO_NEXT_KEY_FRAME = f"""() => {{ {PAINTED}
 }}"""
 
 
-def report(what, milliseconds, most):
-    median, worst = statistics.median(milliseconds), max(milliseconds)
-    verdict = "" if most is None else f"target {most}: {'met' if median < most else 'MISSED'}"
-    print(f"{what:52} median {median:6.1f} ms, worst {worst:6.1f} ms  {verdict}", flush=True)
-    return most is None or median < most
+def listing(options, out):
+    url = options.database_url
+    with Server(out, role="gateway", environment={"PIPESIGHT_DATABASE_URL": url} if url else {}) as server:
+        with closing(Store(server.data, database_url=url)) as store:
+            seed_many(store, "archive", options.archive)
+            if url:  # As autovacuum would have done, over the years that an archive takes.
+                with store.database.reading() as connection:
+                    connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql(
+                        "VACUUM ANALYZE"
+                    )
+        stub = InspectionServiceStub(server.channel())
+        full, empty = (
+            partial(stub.ListInspections, metadata=bearer(server.token(one))) for one in ("archive", "empty")
+        )
+        lists = {what: call(full, ListInspectionsRequest(**fields)) for what, fields in LISTS.items()}
+        costs = interleaved(lists | {"floor": call(empty, ListInspectionsRequest())}, REPEATS)
+    floor = costs.pop("floor")
+    for what in dict.fromkeys(["newest first", max(costs, key=lambda what: costs[what].wall)]):
+        title = what if what == "newest first" else f"the slowest of {len(LISTS)} kinds ({what})"
+        verdict = f"Under {MOST_LIST_MS} ms", 1000 * costs[what].wall < MOST_LIST_MS
+        yield Row(
+            f"A list of 100 among {options.archive:,}: {title}",
+            costs[what],
+            f"An empty project: {floor}",
+            *verdict,
+        )
 
 
-def time_lists(server, token):
-    client, met = server.client(token), []
-    for what, fields in {"floor: a project with none": {}, **LISTS}.items():
-        caller = client if what in LISTS else server.client(server.token("empty"))
-        times = []
-        for _ in range(REPEATS + 1):
-            start = time.perf_counter()
-            caller._call(caller._stub.ListInspections, ListInspectionsRequest(**fields))
-            times.append(1000 * (time.perf_counter() - start))
-        met.append(report(f"list of 100, {what}", times[1:], MOST_LIST_MS if what in LISTS else None))
-    return met
+def console(options, out):
+    with Server(out, role="gateway") as server:
+        with closing(Store(server.data)) as store:
+            names = seed_surveys(store, out, FINDINGS)
+            seed_many(store, "queue", QUEUE)
+        with chromium() as browser, signed_in(browser, server.url, server.token("queue")) as page:
+            page.add_init_script(TIME_TO_SHOW)
+            queue, one, many = (time_to_show(page, f"{server.url}/#/{name}") for name in ("", *names))
+            accept = time_to_next_key_frame(page)
+            assert not page.errors, page.errors
+    for what, taken, beside, most in (
+        (f"Opening a queue of {QUEUE:,}", queue, f"Opening one finding: {one:.0f} ms", MOST_OPEN_MS),
+        (f"Opening {FINDINGS} findings", many, f"Opening one finding: {one:.0f} ms", MOST_OPEN_MS),
+        ("From accepting one of them to the next key frame", accept, "", MOST_KEY_FRAME_MS),
+    ):
+        yield Row(what, f"{taken:.0f} ms", beside, f"Under {most} ms", taken < most)
 
 
 def time_to_show(page, address):
@@ -86,31 +108,17 @@ def time_to_show(page, address):
         time.sleep(SECONDS_A_KEY)  # For the page before to be torn down.
         page.goto(address)
         times.append(page.evaluate("shown"))
-    return times
+    return statistics.median(times)
 
 
-def time_console(server, token, names, settings):
-    with chromium() as browser, signed_in(browser, server.url, token) as page:
-        page.add_init_script(TIME_TO_SHOW)
-        openings = [
-            (f"open a queue of {settings.queue:,}", "", MOST_OPEN_MS),
-            ("floor: open 1 finding", names[0], None),
-            (f"open {settings.findings} findings", names[1], MOST_OPEN_MS),
-        ]
-        met = [
-            report(what, time_to_show(page, f"{server.url}/#/{name}"), most) for what, name, most in openings
-        ]
-        times = []
-        for _ in range(min(40, settings.findings - 1)):
-            time.sleep(SECONDS_A_KEY)
-            page.evaluate(TIME_TO_NEXT_KEY_FRAME)
-            page.keyboard.press("a")
-            times.append(page.evaluate("next"))
-        assert not page.errors, page.errors
-        return [
-            *met,
-            report(f"accept, to the next key frame, among {settings.findings}", times, MOST_KEY_FRAME_MS),
-        ]
+def time_to_next_key_frame(page):
+    times = []
+    for _ in range(40):
+        time.sleep(SECONDS_A_KEY)
+        page.evaluate(TIME_TO_NEXT_KEY_FRAME)
+        page.keyboard.press("a")
+        times.append(page.evaluate("next"))
+    return statistics.median(times)
 
 
 def seed_surveys(store, folder, findings):
@@ -131,35 +139,3 @@ def seed_surveys(store, folder, findings):
             )
         names.append(seed(store, "queue", result, clip, picture.getvalue()))
     return names
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--queue", type=int, default=10_000)
-    parser.add_argument("--findings", type=int, default=500)
-    parser.add_argument("--archive", type=int, default=100_000)
-    parser.add_argument("--database-url", help="An empty PostgreSQL database, in place of SQLite.")
-    settings = parser.parse_args()
-    environment = {"PIPESIGHT_DATABASE_URL": settings.database_url} if settings.database_url else {}
-    with (
-        tempfile.TemporaryDirectory() as name,
-        Server(Path(name), role="gateway", environment=environment) as server,
-    ):
-        with closing(Store(server.data, database_url=settings.database_url)) as store:
-            names = seed_surveys(store, Path(name), settings.findings)
-            seed_many(store, "queue", settings.queue)
-            seed_many(store, "archive", settings.archive)
-            if settings.database_url:  # As autovacuum would have done, over the years that an archive takes.
-                with store.database.reading() as connection:
-                    connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql(
-                        "VACUUM ANALYZE"
-                    )
-        print(f"Lists over gRPC, among {settings.archive:,} inspections")
-        met = time_lists(server, server.token("archive"))
-        print("In Chromium, from the address or the key press to the painted frame")
-        met += time_console(server, server.token("queue"), names, settings)
-    sys.exit(not all(met))
-
-
-if __name__ == "__main__":
-    main()

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from inputs import CACHE
 from pipesight_models.simulation import SurveySettings, SurveyTruth, truth_path, write_survey
 from pipesight_models.simulation.fonts import font_files
 from pipesight_models.simulation.overlay import METRES_PER_UNIT
@@ -22,7 +23,6 @@ from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.pipeline import Pipeline
 
-CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
 SIZES = ((720, 480), (640, 480), (1280, 720), (720, 576), (352, 288))
 TOLERANCE_METRES = 0.15
 LEAST_RIGHT, MOST_WRONG = 0.95, 0.01
