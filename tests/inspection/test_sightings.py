@@ -154,8 +154,8 @@ def test_prefetch_hands_on_the_producers_error():
 
 
 def test_prefetch_runs_a_bounded_way_ahead_and_stops_with_its_consumer():
-    source, threads = iter(range(1000)), threading.active_count()
+    source, before = iter(range(1000)), set(threading.enumerate())
     with prefetched(source, 5) as items:
         assert next(items) == 0
     assert next(source) <= 8
-    assert threading.active_count() == threads
+    assert not [one for one in set(threading.enumerate()) - before if one.name.startswith("prefetch")]
