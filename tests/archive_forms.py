@@ -56,9 +56,7 @@ class Form:
         path = folder / self.name
         with (
             path.open("wb") as file,
-            av.open(
-                _Pipe(file) if self.unfinished else file, "w", self.format, metadata_encoding="latin-1"
-            ) as out,
+            av.open(_Pipe(file) if self.unfinished else file, "w", self.format) as out,
         ):
             out.metadata.update(self.tags)
             video = audio = None
@@ -93,12 +91,12 @@ class Form:
 
     def _add_video(self, out, width, height):
         video = out.add_stream(self.codec, rate=self.rate, options=dict(self.options))
-        video.width, video.height = (height, width) if self.rotated else (width, height)
-        video.pix_fmt = self.pixel_format
         encoder = video.codec_context
+        encoder.width, encoder.height = (height, width) if self.rotated else (width, height)
+        encoder.pix_fmt = self.pixel_format
         encoder.thread_count = 1
         if "crf" not in self.options:
-            video.bit_rate = int(BITS_PER_PIXEL * width * height * self.rate)
+            encoder.bit_rate = int(BITS_PER_PIXEL * width * height * self.rate)
         if self.pixel_aspect:
             encoder.sample_aspect_ratio = self.pixel_aspect
         if self.fourcc:
@@ -129,8 +127,8 @@ class Form:
             picture = av.VideoFrame.from_ndarray(np.rot90(picture.to_ndarray(format="rgb24"), -1).copy())
         matrix, full = ("ITU709", True) if self.bt709_full_range else ("ITU601", "yuvj" in self.pixel_format)
         frame = picture.reformat(
-            video.width,
-            video.height,
+            video.codec_context.width,
+            video.codec_context.height,
             self.pixel_format,
             dst_colorspace=matrix,
             dst_color_range="JPEG" if full else "MPEG",
@@ -196,6 +194,13 @@ def joined(name: str, first: Form, second: Form) -> Callable[[Path, Path], Path]
     return save
 
 
+def _with_latin_1_tags(source: Path, folder: Path) -> Path:
+    stand_in = "?" * len(LATIN_1_TITLE)
+    path = replace(_DIVX, name="tagged.avi", tags={"title": stand_in, "comment": stand_in})(source, folder)
+    path.write_bytes(path.read_bytes().replace(stand_in.encode(), LATIN_1_TITLE.encode("latin-1")))
+    return path
+
+
 _PS = Form("mpeg2.mpg", "mpeg2video", _MPEG, format="vob")
 _TS = Form("h264.ts")
 _DIVX = Form("divx.avi", "mpeg4", {"g": "50", "bf": "1"}, fourcc="DX50")
@@ -228,7 +233,7 @@ FORMS: dict[str, Callable[[Path, Path], Path]] = {
     "extra_tracks": Form("tracks.ts", audio="mp2", data_track=True),
     "longer_audio": Form("longer-audio.mkv", audio="aac", audio_overrun=10),
     "cover_art": Form("cover.mp4", audio="aac", audio_overrun=10, cover_art=True),
-    "latin1_tags": replace(_DIVX, name="tagged.avi", tags={"title": LATIN_1_TITLE, "comment": LATIN_1_TITLE}),
+    "latin1_tags": _with_latin_1_tags,
     "no_index_avi": replace(_DIVX, name="unfinished.avi", unfinished=True),
     "no_index_mkv": Form("unfinished.mkv", audio="pcm_s16le", unfinished=True),
     "odd_name": Form("H_12:30 管道 Straße 100%d~G.MP4", format="mp4"),

@@ -13,7 +13,7 @@ from pipesight_services.edge.encoder import Encoder
 from pipesight_services.edge.pictures import Pictures
 from pipesight_services.edge.source import Source
 from pipesight_services.errors import InputError
-from pipesight_services.video.container import find_video
+from pipesight_services.video.container import ANY_TAGS, find_video
 
 SILENCE_SECONDS = 3.0
 """A camera that sends nothing for this long is lost."""
@@ -34,7 +34,7 @@ def open_camera(source: Source) -> InputContainer:
         return av.open(source.location, format="v4l2")
     # What FFmpeg reads to learn the format is not yet on disk, and is late for the operator.
     camera = _open_rtsp(source, {"analyzeduration": "700000", "fpsprobesize": "4"})
-    if all(stream.width for stream in camera.streams.video):
+    if all(stream.codec_context.width for stream in camera.streams.video):
         return camera
     camera.close()  # This camera describes its video only at key frames.
     return _open_rtsp(source, {"analyzeduration": "8000000", "fpsprobesize": "4"})
@@ -44,26 +44,27 @@ def _open_rtsp(source: Source, probing: dict[str, str]) -> InputContainer:
     return av.open(
         source.location,
         format="rtsp",
-        container_options=_RTSP_OPTIONS | probing,
+        container_options=_RTSP_OPTIONS | source.tls_options | probing,
         timeout=(_OPEN_SECONDS, SILENCE_SECONDS),
-        metadata_errors="replace",
+        **ANY_TAGS,
     )
 
 
 def camera_frames(camera: InputContainer, pictures: Pictures) -> Iterator[Coded]:
     """Ends or raises when the camera is lost, or when its clock leaps and so has to be met afresh."""
     stream = find_video(camera)
-    if not stream.width:
+    decoder = stream.codec_context
+    if not decoder.width:
         raise InputError("it has sent no key frame")
     rates = (stream.average_rate, stream.guessed_rate)
     period = 1 / float(next((rate for rate in rates if rate and 0.1 < rate <= 240), _FALLBACK_RATE))
-    if stream.codec_context.name in COPIED_CODECS:
+    if decoder.name in COPIED_CODECS:
         decode_soon, codec = pictures.decoder_for(stream), lasting_copy(stream)
         for packet, time in _timed(camera, stream, period):
             decode_soon(coded := Coded.of(packet, time, period, codec))
             yield coded
         return
-    encoder = Encoder((stream.width, stream.height), period, stream.sample_aspect_ratio)
+    encoder = Encoder((decoder.width, decoder.height), period, stream.sample_aspect_ratio)
     for packet, time in _timed(camera, stream, period):
         try:
             frames = stream.decode(packet)
