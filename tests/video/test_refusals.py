@@ -92,5 +92,5 @@ def test_too_large_a_picture_is_refused(name, tmp_path):
 
 
 def test_too_long_a_video_is_refused(tmp_path):
-    frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+    frame = av.VideoFrame.from_ndarray(np.zeros((48, 48, 3), np.uint8))
     assert_refused(Form("long.mkv", spacings=(3600,)).save([(0, 25 * 3600, frame)], tmp_path), "24 hours")

@@ -1,6 +1,7 @@
 """Opens a media file, and nothing that it points at, and finds its video track."""
 
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -9,6 +10,8 @@ from av.video.stream import VideoStream
 
 from pipesight_services.errors import InputError
 from pipesight_services.video.files import require_content
+from pipesight_services.video.hardware import DecoderName, accelerator
+from pipesight_services.video.shape import check_shape
 
 MAX_SIDE = 4096
 MAX_PIXELS = MAX_SIDE * MAX_SIDE
@@ -16,15 +19,18 @@ MAX_HOURS = 24
 PIXEL_LIMIT = f"the limit of {MAX_PIXELS:,} pixels ({MAX_SIDE}x{MAX_SIDE})"
 MPEG_STREAMS = ("mpeg", "mpegts")
 """Formats with no header, whose recordings can be joined end to end, each with its own clock."""
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Makes `av.open` accept tags that are not UTF-8, as PyAV 19 does unasked."""
 
 # Playlists (hls, concat, dash, sdp) and image sequences are left out on purpose.
 _DEMUXERS = "mov,matroska,avi,asf,mpeg,mpegts,flv,mxf,dv,mpegvideo,m4v,h264,hevc"
 # Most decoders flag a frame that they have patched up. These say nothing unless they are told to fail.
 _SILENT_DECODERS = ("hevc", "wmv1", "wmv2", "mjpeg")
+_MOST_TRACKS = 20  # Opening a file decodes a picture of each.
 _STILL_BRANDS = ("avif", "heic", "heix", "mif1")
 
 
-def open_container(path: Path) -> InputContainer:
+def open_container(path: Path, decoder: DecoderName = DecoderName.SOFTWARE) -> InputContainer:
     require_content(path)
     try:
         return av.open(
@@ -32,13 +38,16 @@ def open_container(path: Path) -> InputContainer:
             container_options={
                 "format_whitelist": _DEMUXERS,
                 "protocol_whitelist": "file",
-                "enable_drefs": "0",
+                "max_streams": str(_MOST_TRACKS),
                 # Reads an AVI by its index, so that damage does not shift the times that follow it.
                 "fflags": "+sortdts",
             },
             options={"max_pixels": str(MAX_PIXELS)},
-            metadata_errors="replace",
+            hwaccel=accelerator(decoder),
+            **ANY_TAGS,
         )
+    except av.error.MemoryError as error:
+        raise InputError(f"the header lists over {_MOST_TRACKS} tracks, or is damaged") from error
     except av.FFmpegError as error:
         if _starts_like_mp4(path):
             raise InputError("an MP4 or MOV file whose index (moov) is missing or damaged") from error
@@ -59,6 +68,8 @@ def find_video(container: InputContainer) -> VideoStream:
         raise InputError("the video's codec is not supported")
     if decoder.width * decoder.height > MAX_PIXELS:
         raise InputError(f"the picture is over {PIXEL_LIMIT}")
+    if decoder.width:
+        check_shape(decoder.width, decoder.height)
     # More threads cost more CPU time in all, and report damage late or not at all.
     decoder.thread_count = 1
     decoder.options = {"max_pixels": str(MAX_PIXELS)}

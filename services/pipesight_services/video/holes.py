@@ -8,7 +8,7 @@ from collections import deque
 
 from pipesight_services.video.container import MPEG_STREAMS
 
-_RESYNCHRONISING_FORMATS = ("asf", "matroska", "flv", *MPEG_STREAMS)
+RESYNCHRONISING_FORMATS = ("asf", "matroska", "flv", *MPEG_STREAMS)
 _CONSTANT_RATE_CODECS = ("mpeg1video", "mpeg2video")
 _HISTORY = 8
 _LEAP_RATIO = 1.6
@@ -20,7 +20,7 @@ class HoleDetector:
     def __init__(self, family: str, codec: str) -> None:
         self._mpeg_stream = family in MPEG_STREAMS
         self._constant_rate = self._mpeg_stream and codec in _CONSTANT_RATE_CODECS
-        self._skips_bytes = family in _RESYNCHRONISING_FORMATS
+        self._skips_bytes = family in RESYNCHRONISING_FORMATS
         self._stamp: float | None = None
         self._steps: deque[float] = deque(maxlen=_HISTORY)
         self._unexplained: int | None = None
