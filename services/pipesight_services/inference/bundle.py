@@ -37,7 +37,11 @@ def sha256(content: bytes) -> str:
 
 
 def features_id(features: FeaturesPart) -> str:
-    return sha256(json.dumps(features.files, sort_keys=True).encode())[:12]
+    return _short_id(features.files)
+
+
+def _short_id(fields: object) -> str:
+    return sha256(json.dumps(fields, sort_keys=True).encode())[:12]
 
 
 @dataclass(frozen=True)
@@ -63,15 +67,15 @@ class Bundle:
             first = error.errors()[0]
             place = ".".join(map(str, (MANIFEST_NAME, *first["loc"])))
             raise BundleError(f"bundle {folder} is damaged: {place}: {first['msg']}") from error
-        except ValueError as error:
-            raise BundleError(f"bundle {folder} is damaged: {MANIFEST_NAME} is not JSON") from error
+        except (ValueError, RecursionError) as error:
+            raise BundleError(f"bundle {folder} is damaged: {MANIFEST_NAME} is not JSON: {error}") from error
 
     @property
     def id(self) -> str:
         """Changes with any weight or threshold."""
         # The last digits of a self-test depend on the machine that recorded it.
-        fields = self.manifest.model_dump_json(exclude_defaults=True, exclude={"self_tests"})
-        return sha256(fields.encode())[:12]
+        fields = self.manifest.model_dump(mode="json", exclude_defaults=True, exclude={"self_tests"})
+        return _short_id(fields)
 
     @property
     def detector(self) -> DetectorPart:
@@ -101,7 +105,16 @@ class Bundle:
                 f"bundle {self.folder} has no self-test for its {network} network;"
                 " `pipesight bundle export` writes a copy that has one"
             )
-        return self.manifest.self_tests[network]
+        test = self.manifest.self_tests[network]
+        part = {"detector": self.manifest.detector, "static": self.manifest.features}.get(network)
+        # With a label too few or too many, boxes would get the wrong names.
+        if part and test.shapes.get("scores", ())[-1:] != (len(part.labels),):
+            raise BundleError(f"bundle {self.folder} is damaged: its labels do not fit its {network} network")
+        if part and [probe.shape[1::-1] for probe in test.inputs.values()] != [part.input_size]:
+            raise BundleError(
+                f"bundle {self.folder} is damaged: input_size does not fit its {network} network"
+            )
+        return test
 
     def read(self, name: str) -> bytes:
         """The content of a file that the manifest lists, if it is what was written."""

@@ -1,15 +1,19 @@
 """What a bundle says about its networks. Each part is written by one training command."""
 
+import math
 from typing import Annotated, Final, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt, PositiveInt, field_validator
 
 from pipesight_services.inference.choices import Sensitivity
 
 FORMAT_VERSION: Final = 1
 
-Size = tuple[PositiveInt, PositiveInt]
+_LONGEST_SIDE = 2048
+_Side = Annotated[int, Field(gt=0, le=_LONGEST_SIDE)]
+Size = tuple[_Side, _Side]
 """Width and height."""
+_Threshold = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Strict(BaseModel):
@@ -94,29 +98,36 @@ class LocalizerPart(Thresholded):
     features_id: str
     """The feature networks that it learned from. It means nothing on others."""
     architecture: dict[str, int | bool]
-    window: int = Field(ge=8)
+    window: int = Field(ge=8, le=4096)
     """The most steps that it reads at once, which is the most that it was trained on."""
     confidence: float = Field(ge=0, le=1)
-    calibration: tuple[float, float] = (1.0, 0.0)
+    calibration: tuple[FiniteFloat, FiniteFloat] = (1.0, 0.0)
     """Slope and bias on the logit of an interval's score."""
-    score_thresholds: tuple[float, ...] = Field(
+    score_thresholds: tuple[_Threshold, ...] = Field(
         default=(0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7), min_length=1
     )
-    foreground_thresholds: tuple[float, ...] = (0.5, 0.6, 0.7)
-    flank_share: float = 0.25
-    soft_nms_sigma: float = 0.3
+    foreground_thresholds: tuple[_Threshold, ...] = (0.5, 0.6, 0.7)
+    flank_share: float = Field(default=0.25, ge=0, le=4)
+    soft_nms_sigma: FiniteFloat = Field(default=0.3, gt=0)
 
 
 class Probe(Strict):
     dtype: str = Field(pattern="^(uint8|float32)$")
     shape: tuple[PositiveInt, ...]
 
+    @field_validator("shape")
+    @classmethod
+    def _fits_in_memory(cls, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if math.prod(shape) > 3 * _LONGEST_SIDE**2:
+            raise ValueError("it is larger than any network's input")
+        return shape
+
 
 class BestBox(Strict):
     candidate: NonNegativeInt
     label: NonNegativeInt
-    score: float
-    corners: tuple[float, ...] = Field(min_length=4, max_length=4)
+    score: FiniteFloat
+    corners: tuple[FiniteFloat, ...] = Field(min_length=4, max_length=4)
 
 
 class SelfTest(Strict):
