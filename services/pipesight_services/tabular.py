@@ -12,6 +12,7 @@ from pipesight_services.times import parse_seconds
 
 MOST_BYTES = 64 << 20
 _NUMBER = re.compile(r"[+-]?(?:\d{1,15}(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d{1,2})?")
+_SCIENTIFIC = re.compile(r"\d(?:\.\d+)?[eE][+-]?\d{1,2}")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}(?!\d)")
 
 
@@ -52,6 +53,8 @@ class Row:
         return int(value)
 
     def seconds(self, column: str) -> float:
+        if _SCIENTIFIC.fullmatch(self[column]):  # As NumPy and MATLAB write every number.
+            return float(self[column])
         if (time := parse_seconds(self[column])) is None:
             raise self.error(f"{self[column]!r} is not a time in seconds, mm:ss or hh:mm:ss")
         if _THOUSANDS.match(self[column]):
