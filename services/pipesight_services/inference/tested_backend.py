@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from pipesight_services.arrays import Array
-from pipesight_services.errors import BundleError, UnavailableError
+from pipesight_services.errors import BundleError, PipesightError, UnavailableError
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.self_test import find_fault
 
@@ -19,7 +19,13 @@ class SelfTestedBackend:
         self._bundle, self._backend = bundle, backend
 
     def load(self, name: str) -> SelfTestedNetwork:
-        return SelfTestedNetwork(self._bundle, name, self._backend.load(name))
+        try:
+            return SelfTestedNetwork(self._bundle, name, self._backend.load(name))
+        except (PipesightError, ImportError, OSError):
+            raise
+        except Exception as error:  # Each runtime has errors of its own, of many lines.
+            cause = str(error).strip().rpartition("\n")[2]
+            raise BundleError(f"bundle {self._bundle.folder}: cannot run {name}.onnx: {cause}") from error
 
 
 class SelfTestedNetwork:

@@ -86,12 +86,15 @@ class Pipeline:
             collector = SightingCollector(part, lambda step: _jpeg(spool.picture(step)), follower.stands)
             tracks: list[ScoreTrack] = []
 
-            def on_step(step: Step, image: Image) -> None:
-                surroundings.add(step.start, image)
+            def on_step(step: Step, image: Image | None) -> None:
+                if image is not None:
+                    surroundings.add(step.start, image)
                 progress(step.end, reader.info.duration)
 
             waiting = _WaitingSteps(on_step, follower)
-            with prefetched(timed_items("decode", batched(seen, _STEPS_TOGETHER)), _BATCHES_AHEAD) as decoded:
+            with prefetched(
+                timed_items("decode", batched(seen.with_unseen(), _STEPS_TOGETHER)), _BATCHES_AHEAD
+            ) as decoded:
                 images = waiting.images(chain.from_iterable(timed_items("decode_wait", decoded)))
                 # Closed at once on an error, so that a remote stage gets its place back.
                 with closing(waiting.rows(timed_items("features", self.extractor.extract(images)))) as rows:
@@ -138,17 +141,18 @@ def _conclude(
 class _WaitingSteps:
     """Notes what passes into the features and the localizer, which know rows but not times."""
 
-    def __init__(self, on_step: Callable[[Step, Image], None], follower: Follower) -> None:
+    def __init__(self, on_step: Callable[[Step, Image | None], None], follower: Follower) -> None:
         self._on_step, self._follower = on_step, follower
         self._without_rows: deque[Step] = deque()
         self._steps: deque[Step] = deque()
         self._fresh: deque[bool] = deque()
 
-    def images(self, decoded: Iterable[tuple[Step, Image]]) -> Iterator[Image]:
+    def images(self, decoded: Iterable[tuple[Step, Image | None]]) -> Iterator[Image]:
         for step, image in decoded:
-            self._without_rows.append(step)
             self._on_step(step, image)
-            yield image
+            if image is not None:
+                self._without_rows.append(step)
+                yield image
 
     def rows(self, chunks: Generator[FeatureRows, None, None]) -> Generator[FeatureRows, None, None]:
         # The counter is read here, while the decoder is still at work, and not after the localizer.

@@ -46,6 +46,10 @@ class SeenSteps:
         self._below_ground = 0
 
     def __iter__(self) -> Iterator[tuple[Step, Image]]:
+        return ((step, image) for step, image in self.with_unseen() if image is not None)
+
+    def with_unseen(self) -> Iterator[tuple[Step, Image | None]]:
+        """Unseen steps come without a picture, so that hours of blank tape show progress and can be stopped."""
         held: tuple[int, Image] | None = None
         for sample in self._reader.samples(STEPS_PER_SECOND, self._spool_size):
             yield from self._hold(held, sample.step)
@@ -53,6 +57,8 @@ class SeenSteps:
             reason = judge(image) or self._not_pipe(image)
             self._quality.add(sample.time, reason)
             held = None if reason else (sample.step, image)
+            if reason:
+                yield Step(sample.step, sample.step), None
             if held and self._spool:
                 self._spool.put(sample)
         yield from self._hold(held, round(self._reader.info.duration * STEPS_PER_SECOND))

@@ -7,6 +7,7 @@ from pipesight_services.video.dispatcher import Sent
 from pipesight_services.video.lane import Answer, Output
 
 _STAMPS_KEPT = 256
+_MOST_REORDERED = 16
 
 
 class Decoder:
@@ -41,9 +42,8 @@ class Decoder:
     def undecoded_tail(self, period: float) -> float:
         """Seconds of packets that went in after the last frame that came out."""
         last, latest = self._stamps.get(self._sent), self._latest_stamp
-        if last is None or latest is None:
-            return (self._sent - self._latest_serial) * period
-        return max(last - latest, 0.0)
+        counted = (self._sent - self._latest_serial) * period  # The clock may have restarted among them.
+        return counted if last is None or latest is None else max(last - latest, counted)
 
     def _note(self, sent: Sent, reorder_depth: int) -> None:
         self._sent = sent.serial
@@ -63,6 +63,7 @@ class Decoder:
 
     def _judge(self, output: Output) -> Decoded:
         serial = output.pts or self._sent
+        skipped = serial - self._latest_serial - 1 if self.damaged and self._latest_serial else 0
         if not self._latest_serial:
             self.lost_start = serial != self._first_shown
         self._latest_serial, self._latest_stamp = serial, self._stamps.get(serial)
@@ -73,4 +74,5 @@ class Decoder:
         elif output.key and serial > (self._damaged_at or 0):
             self._damaged_at = None
         stamp = seconds(output.dts, self._tick) if self._in_decoding_order else self._latest_stamp
-        return Decoded(output.picture, stamp, not self.damaged, follows_loss, output.leans_forward)
+        lost = skipped if skipped > _MOST_REORDERED else 0
+        return Decoded(output.picture, stamp, not self.damaged, follows_loss, output.leans_forward, lost)

@@ -23,6 +23,7 @@ _AS_GOOD_SECONDS = 0.045
 _REPEAT_MARKER_BYTES = 32
 _BLANK_SECTOR = bytes(512)
 _MOST_LANES = 4
+_PIXELS_IN_ALL_LANES = 2 * 3840 * 2160  # A codec may hold 16 pictures to refer to.
 _PACKETS_PER_LANE, _BYTES_AHEAD = 260, 64 << 20
 
 
@@ -96,7 +97,7 @@ class Dispatcher:
                 continue
             if one.afresh and self._lane_count > 1:
                 yield self._drain()
-                if len(self._lanes) < self._lane_count:
+                if len(self._lanes) < min(self._lane_count, self._lanes_that_fit()):
                     self._lanes.appendleft(Lane(self._new_codec(), self._primer))
                 self._lanes.rotate(-1)
             self._lanes[-1].send(one.packet, one.spare)
@@ -117,6 +118,10 @@ class Dispatcher:
         sent = Sent(self._serial, stamp, packet.size, not packet.is_discard, owes_frame, suspect)
         return _Labelled(packet, sent, spare, self._restarts.starts_afresh(packet))
 
+    def _lanes_that_fit(self) -> int:
+        codec = self._stream.codec_context
+        return _PIXELS_IN_ALL_LANES // max(codec.width * codec.height, 1)
+
     def _drain(self) -> tuple[None, Lane]:
         self._lanes[-1].send(None)
         return None, self._lanes[-1]
@@ -125,10 +130,12 @@ class Dispatcher:
         """Whether a frame that was sent before this one comes earlier in the same slot, or just after."""
         recent = self._recent_stamps
         if recent and (
-            abs(stamp - recent[-1]) > _LEAP_SECONDS or (packet.is_keyframe and stamp < recent[-1])
+            abs(stamp - recent[-1]) > _LEAP_SECONDS
+            or (packet.is_keyframe and stamp < recent[-1])
+            or stamp in recent  # A clock that runs in a circle would make every frame spare.
         ):
             self._settled_from = self._serial + _MAX_REORDERING
-        near = [other for other in recent if other < stamp + _AS_GOOD_SECONDS and other != stamp]
+        near = [other for other in recent if other < stamp + _AS_GOOD_SECONDS]
         recent.append(stamp)
         slot = self._slot_at(stamp)
         return (

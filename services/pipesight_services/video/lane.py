@@ -14,6 +14,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.frame import PictureType
 
 from pipesight_services.video.clock import Picture
+from pipesight_services.video.shape import is_sliver
 
 _HELD_PIXELS = 56_000_000
 _LEAST_WEIGHT = _HELD_PIXELS // 64
@@ -111,7 +112,8 @@ class Lane:
         wanted = frame.key_frame or frame.pts not in self._spare
         picture = Picture(frame, float(self._codec.sample_aspect_ratio or 1)) if wanted else None
         leans_forward = frame.pict_type == PictureType.B
-        return Output(frame.pts, frame.dts, frame.is_corrupt, frame.key_frame, leans_forward, picture)
+        corrupt = frame.is_corrupt or is_sliver(frame.width, frame.height)
+        return Output(frame.pts, frame.dts, corrupt, frame.key_frame, leans_forward, picture)
 
 
 def _weight(answer: Answer) -> int:

@@ -60,7 +60,8 @@ class VideoReader:
             frames = self._timeline.frames()
             first = next(frames, None)
             if first is None:
-                cause = "it is damaged" if self._stream.width else f"it is damaged or over {PIXEL_LIMIT}"
+                sized = self._stream.codec_context.width
+                cause = "it is damaged" if sized else f"it is damaged or over {PIXEL_LIMIT}"
                 raise InputError(f"no picture of the video can be decoded: {cause}")
         except BaseException:
             self.close()

@@ -59,7 +59,7 @@ class Timeline:
             if previous is None and self._starts_late(decoded.stamp):
                 self._clock.advance(self._decoder.first_stamp)
                 lost_since = 0.0
-            time = self._clock.advance(decoded.stamp)
+            time = self._clock.advance(decoded.stamp, decoded.lost_before)
             check_duration(time)
             if previous is not None:
                 self._note_hole(previous, time)
