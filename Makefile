@@ -5,12 +5,12 @@ DEV := .venv-dev
 DEMO := pipesight-results/demo
 DEMO_SEED := 6
 # A file's tests share servers and clips, so each file stays on one worker.
-PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
+PARALLEL := --maxprocesses 4 --dist loadfile --no-loadscope-reorder --numprocesses
 PROTOS = $(wildcard protos/pipesight/v1/*.proto)
 PROTOC = PATH="$(abspath $(DEV))/bin:$$PATH" $(DEV)/bin/python -m grpc_tools.protoc -I protos $(PROTOS)
 generate = $(PROTOC) --python_out=$(1) --mypy_out=quiet:$(1) --grpc_python_out=$(1) --mypy_grpc_out=quiet,only_sync:$(1)
 
-.PHONY: install demo test test-integration test-gpu lint protos bench
+.PHONY: install demo test test-integration test-all test-gpu lint protos bench
 
 install: $(USE)/.installed
 
@@ -21,7 +21,7 @@ $(USE)/.installed: pyproject.toml
 
 $(DEV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(DEV)
-	$(DEV)/bin/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(DEV)/bin/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 # VIDEO is read by the shell, not pasted by make, so that any file name is safe.
@@ -36,10 +36,14 @@ demo: export PIPESIGHT_DEMO_VIDEO := $(value VIDEO)
 unexport VIDEO
 
 test: $(DEV)/.installed
-	$(DEV)/bin/pytest $(PARALLEL) --ignore=tests/integration --ignore=tests/gpu
+	$(DEV)/bin/pytest $(PARALLEL) auto --ignore=tests/integration --ignore=tests/gpu
 
 test-integration: $(DEV)/.installed
-	PIPESIGHT_TEST_NO_SKIPS=1 $(DEV)/bin/pytest $(PARALLEL) tests/integration
+	PIPESIGHT_TEST_NO_SKIPS=1 $(DEV)/bin/pytest $(PARALLEL) auto tests/integration
+
+# Both of the above at once. Integration tests mostly wait, so there is a worker more than there are cores.
+test-all: $(DEV)/.installed
+	PIPESIGHT_TEST_NO_SKIPS=1 $(DEV)/bin/pytest $(PARALLEL) $$(($$(nproc) + 1)) --ignore=tests/gpu
 
 test-gpu: $(DEV)/.installed
 	$(DEV)/bin/pytest tests/gpu
@@ -58,9 +62,4 @@ protos: $(DEV)/.installed
 	$(call generate,clients)
 
 bench: $(DEV)/.installed
-	$(DEV)/bin/python benchmarks/analyze.py
-	$(DEV)/bin/python benchmarks/counter_cost.py
-	$(DEV)/bin/python benchmarks/gateway.py
-	$(DEV)/bin/python benchmarks/console.py
-	$(DEV)/bin/python benchmarks/edge_streams.py
-	$(DEV)/bin/python benchmarks/edge.py
+	$(DEV)/bin/python benchmarks/run.py
