@@ -20,6 +20,9 @@ def detector(
         str | None,
         option("--model", f"{_PDS_YOLO}, or a timm model as the backbone; by default as in the bundle."),
     ] = None,
+    teacher: Annotated[
+        list[Path] | None, option("--teacher", "A bundle whose detector to learn from too. Give several.")
+    ] = None,
     epochs: Annotated[
         int | None, option("--epochs", "The run's whole length; by default 15, or more on few stills.", min=1)
     ] = None,
@@ -54,4 +57,6 @@ def detector(
             learning_rate=learning_rate,
             seed=seed,
         )
-        finish(run_detector_training(data, terms, recipe, base, from_scratch, out, say, epochs), "detector")
+        teachers = [Bundle.open(folder) for folder in teacher or []]
+        trained = run_detector_training(data, terms, recipe, base, from_scratch, out, say, epochs, teachers)
+        finish(trained, "detector")

@@ -10,7 +10,7 @@ from pipesight_models.pds_yolo.gradients import avoid_slow_gradients
 from pipesight_services.errors import InputError
 
 STRIDES = (8, 16, 32)
-_DROP_PATH = 0.2
+_DROP_PATH = 0.1
 
 
 class PretrainedBackbone(nn.Module):

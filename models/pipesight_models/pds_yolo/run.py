@@ -36,6 +36,7 @@ def run_detector_training(
     run: Path,
     report: Callable[[str], None],
     epochs: int | None = None,
+    teachers: Sequence[Bundle] = (),
 ) -> Bundle:
     """Without `epochs`, a small folder gets more of them than the recipe's."""
     if any(side % _STRIDE for side in recipe.size):
@@ -51,11 +52,15 @@ def run_detector_training(
     if continued:
         weights = unpack_weights(base, "detector")
         continue_from(model, weights, model.class_layers(), continued.labels, stills.labels)
-    train_detector(model, stills, recipe, run, run_inputs(data, continued), report)
+    inputs = run_inputs(data, continued) | {"teachers": [one.detector.files for one in teachers]}
+    train_detector(
+        model, stills, recipe, run, inputs, report, [_teacher(one, stills, recipe) for one in teachers]
+    )
 
     part, files = pack_detector(model, stills, recipe)
+    taught_from = [source for one in teachers for source in one.detector.trained_on]
     history = {
-        "trained_on": data_sources(data, terms, continued),
+        "trained_on": list(dict.fromkeys([*taught_from, *data_sources(data, terms, continued)])),
         "epochs": recipe.epochs + (continued.epochs if continued else 0),
     }
     return write_run_bundle(run, base, "detector", (part.model_copy(update=history), files))
@@ -66,6 +71,17 @@ def new_detector(labels: list[str], recipe: DetectorRecipe, pretrained: bool = F
     if recipe.backbone:
         return TunedYolo(labels, recipe.backbone, pretrained)
     return PdsYolo(labels, recipe.changes)
+
+
+def _teacher(bundle: Bundle, stills: Stills, recipe: DetectorRecipe) -> DetectorModel:
+    part = bundle.detector
+    if not (part.backbone and recipe.backbone):
+        raise InputError(f"{bundle.folder}: a teacher and its student both need a timm model as the backbone")
+    if part.labels != stills.labels:
+        raise InputError(f"{bundle.folder}: a teacher needs the stills' classes, in the same order")
+    model = TunedYolo(part.labels, part.backbone, pretrained=False)
+    continue_from(model, unpack_weights(bundle, "detector"), [], part.labels, part.labels)
+    return model
 
 
 def pack_detector(model: DetectorModel, stills: Stills, recipe: DetectorRecipe) -> PackedPart:

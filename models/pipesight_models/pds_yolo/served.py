@@ -57,7 +57,7 @@ class ServedDetector(nn.Module):
     ) -> tuple[list[Boxes], list[Floats]]:
         device = next(self.parameters()).device
         found, presence = [], []
-        for images, _ in plain_batches(stills, size, 8):
+        for images in plain_batches(stills, size, 8):
             outputs = (part.cpu().numpy() for part in self.look(torch.from_numpy(images).to(device)))
             for corners, scores, present in zip(*outputs, strict=True):
                 found.append(decode_boxes(corners, scores, SCORING_CONFIDENCE, overlap))

@@ -1,6 +1,6 @@
 """The detector's training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from pipesight_models.pds_yolo.loss import DetectorLoss
 from pipesight_models.pds_yolo.model import Changes, DetectorModel
 from pipesight_models.pds_yolo.optimizer import DetectorOptimizer
 from pipesight_models.pds_yolo.served import ServedDetector, to_network_input
+from pipesight_models.pds_yolo.teachers import Teachers, disagreement
 from pipesight_models.progress import Curves
 from pipesight_models.stills.batches import varied_batches
 from pipesight_models.stills.dataset import Stills
@@ -42,6 +43,8 @@ class DetectorRecipe:
     mixed_share: float = 0.3
     """Of the pictures: mosaics of four, or blends of two."""
     mixed_until: float = 0.85
+    label_share: float = 0.15
+    """Of the loss, where there are teachers."""
     average_decay: float = 0.995
     confidence: float = 0.25
     overlap: float = 0.6
@@ -61,6 +64,7 @@ def train_detector(
     run: Path,
     inputs: dict[str, object],
     report: Callable[[str], None],
+    teachers: Sequence[nn.Module] = (),
 ) -> DetectorModel:
     """Train from `model`, or from the checkpoint in `run` if there is one.
 
@@ -78,7 +82,7 @@ def train_detector(
     parts = {"model": model, "average": average, "optimizer": optimizer, "best": best}
     checkpoint = Checkpoint(run / "checkpoint.pt", identity, parts)
     curves = Curves(run, "detector", recipe.epochs, report)
-    criterion = DetectorLoss(model)
+    criterion, school = DetectorLoss(model), Teachers(teachers, device)
 
     for epoch in range(checkpoint.restore(recipe.epochs), recipe.epochs):
         model.train()
@@ -86,10 +90,14 @@ def train_detector(
         mixed_share = recipe.mixed_share if epoch < recipe.mixed_until * recipe.epochs else 0.0
         batches = varied_batches(stills.train, recipe.size, recipe.batch_size, random, mixed_share)
         total = 0.0
-        for step, (images, boxes) in enumerate(curves.track(epoch + 1, batches, steps), start=epoch * steps):
+        for step, (images, boxes, plain) in enumerate(curves.track(epoch + 1, batches, steps), epoch * steps):
             with mixed_precision(device):
                 raw = model(to_network_input(torch.from_numpy(images).to(device)))
+                if teachers:
+                    taught = school.answer(to_network_input(torch.from_numpy(plain).to(device)), random)
             loss = criterion(raw, boxes)
+            if teachers:
+                loss = torch.lerp(disagreement(raw, taught), loss, recipe.label_share)
             loss.backward()
             optimizer.step(_learning_rate(recipe, step, steps * recipe.epochs))
             average.update_parameters(model)

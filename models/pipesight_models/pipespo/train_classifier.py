@@ -60,7 +60,7 @@ def train_classifier(
         random = np.random.default_rng([recipe.seed, epoch])
         batches = varied_batches(stills.train, recipe.size, recipe.batch_size, random)
         total = 0.0
-        for step, (images, boxes) in enumerate(curves.track(epoch + 1, batches, steps), start=epoch * steps):
+        for step, (images, boxes, _) in enumerate(curves.track(epoch + 1, batches, steps), epoch * steps):
             rate = recipe.learning_rate * min((step + 1) / 30, 1 - step / (steps * recipe.epochs))
             optimizer.param_groups[0]["lr"] = rate
             optimizer.param_groups[1]["lr"] = rate * recipe.head_rate_factor
@@ -80,9 +80,7 @@ def train_classifier(
 @torch.no_grad()
 def picture_level_map(model: StaticClassifier, stills: Stills, size: tuple[int, int]) -> float:
     """Mean over classes of the average precision with which validation stills are ranked."""
-    scores = np.vstack(
-        [model(torch.from_numpy(images))[1] for images, _ in plain_batches(stills.val, size, 8)]
-    )
+    scores = np.vstack([model(torch.from_numpy(images))[1] for images in plain_batches(stills.val, size, 8)])
     present = _present([still.boxes for still in stills.val], len(stills.labels))
     columns = zip(scores.T, present.T, strict=True)
     return float(

@@ -14,8 +14,6 @@ from pipesight_services.errors import InputError
 from pipesight_services.inference.preprocess import prepare
 from pipesight_services.video.stills import read_still
 
-Batch = tuple[Image, list[Boxes]]
-
 _JOINT_SHARE_SOUND, _JOINT_SHARE_WITH_DEFECTS = 0.5, 0.08
 _BLENDED_OF_MIXED = 0.3
 
@@ -27,10 +25,9 @@ def read_picture(still: Still) -> Image:
         raise InputError(f"{still.path}: {error}") from error
 
 
-def plain_batches(stills: Sequence[Still], size: tuple[int, int], batch_size: int) -> Iterator[Batch]:
+def plain_batches(stills: Sequence[Still], size: tuple[int, int], batch_size: int) -> Iterator[Image]:
     for first in range(0, len(stills), batch_size):
-        batch = stills[first : first + batch_size]
-        yield np.stack([prepare(read_picture(still), size) for still in batch]), [s.boxes for s in batch]
+        yield np.stack([prepare(read_picture(still), size) for still in stills[first : first + batch_size]])
 
 
 def varied_batches(
@@ -39,8 +36,11 @@ def varied_batches(
     batch_size: int,
     random: np.random.Generator,
     mixed_share: float = 0.0,
-) -> Iterator[Batch]:
-    """One shuffled pass in full batches; the last is topped up from the first."""
+) -> Iterator[tuple[Image, list[Boxes], Image]]:
+    """One shuffled pass in full batches; the last is topped up from the first.
+
+    Each is the pictures, their boxes, and the same views in their own colours.
+    """
 
     def view(index: int) -> tuple[Image, Boxes]:
         image, boxes = fill_text_masks(read_picture(stills[index])), stills[index].boxes
@@ -48,7 +48,7 @@ def varied_batches(
             image = draw_sound_joint(image, random)
         return vary_viewpoint(image, boxes, size, random)
 
-    def example(index: int) -> tuple[Image, Boxes]:
+    def example(index: int) -> tuple[Image, Boxes, Image]:
         chance = random.random()
         if chance < mixed_share * _BLENDED_OF_MIXED:
             image, boxes = blend(view(index), view(int(random.integers(len(stills)))))
@@ -56,8 +56,8 @@ def varied_batches(
             image, boxes = mosaic([view(i) for i in (index, *random.integers(len(stills), size=3))], random)
         else:
             image, boxes = view(index)
-        return prepare(vary_appearance(image, random), size), boxes
+        return prepare(vary_appearance(image, random), size), boxes, prepare(image, size)
 
     for indices in np.resize(random.permutation(len(stills)), (-(-len(stills) // batch_size), batch_size)):
-        images, boxes = zip(*map(example, indices), strict=True)
-        yield np.stack(images), list(boxes)
+        images, boxes, plain = zip(*map(example, indices), strict=True)
+        yield np.stack(images), list(boxes), np.stack(plain)

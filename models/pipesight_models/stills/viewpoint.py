@@ -23,7 +23,7 @@ def vary_viewpoint(
         zoom = float(np.clip(random.uniform(0.5, 1.0) / max(right - left, bottom - top, 1e-3), 1, 3.5))
         centre = np.clip(centre + random.uniform(-0.15, 0.15, 2) / zoom, 0.5 / zoom, 1 - 0.5 / zoom)
     else:
-        centre, zoom = random.uniform(0.35, 0.65, 2), float(np.exp(random.uniform(-0.45, 0.4)))
+        centre, zoom = random.uniform(0.38, 0.62, 2), float(np.exp(random.uniform(-0.35, 0.3)))
     # Cameras' pictures range from square to 16:9, and all are stretched to one size.
     stretch = np.exp(random.uniform(-0.15, 0.15) * np.array([1, -1])) * [random.choice([-1, 1]), 1]
     roll = np.radians(random.normal(0, 4))
