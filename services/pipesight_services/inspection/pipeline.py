@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from pipesight_services.arrays import Image
@@ -32,6 +31,7 @@ from pipesight_services.inspection.prefetch import prefetched
 from pipesight_services.inspection.result import Analysis, ScoreTrack, Sighting
 from pipesight_services.inspection.sightings import SightingCollector, unbroken
 from pipesight_services.inspection.steps import SeenSteps, Step
+from pipesight_services.jpeg import jpeg_bytes
 from pipesight_services.localizer.localizer import Localizer, LocalLocalizer, Stretch
 from pipesight_services.runtime.stages import timed, timed_items
 from pipesight_services.video.coverage import Gap, GapReason, measure_coverage
@@ -45,7 +45,6 @@ Progress = Callable[[float, float], None]
 
 _STEPS_TOGETHER = 16  # Each change of thread leaves the caches cold.
 _BATCHES_AHEAD = 12  # Enough to keep the decoder busy while the detector works through a stretch.
-_JPEG_QUALITY = 88
 _BY_DISTANCE = (GapReason.TOO_FAST, GapReason.FROZEN)
 
 
@@ -83,7 +82,7 @@ class Pipeline:
         with VideoReader(video, self.decoder) as reader, FrameSpool() as spool:
             seen = SeenSteps(reader, spool, part.input_size)
             follower, surroundings = Follower(distances, spool), Surroundings()
-            collector = SightingCollector(part, lambda step: _jpeg(spool.picture(step)), follower.stands)
+            collector = SightingCollector(part, lambda step: jpeg_bytes(spool.picture(step)), follower.stands)
             tracks: list[ScoreTrack] = []
 
             def on_step(step: Step, image: Image | None) -> None:
@@ -179,8 +178,3 @@ def _extend_tracks(tracks: list[ScoreTrack], looks: list[Look]) -> None:
             earlier = tracks.pop()
             track = ScoreTrack(earlier.start, track.end, earlier.scores + track.scores)
         tracks.append(track)
-
-
-def _jpeg(picture: Image) -> bytes:
-    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()

@@ -49,7 +49,7 @@ class SeenSteps:
         return ((step, image) for step, image in self.with_unseen() if image is not None)
 
     def with_unseen(self) -> Iterator[tuple[Step, Image | None]]:
-        """Unseen steps come without a picture, so that hours of blank tape show progress and can be stopped."""
+        """Unseen steps come with no picture, so that blank tape shows progress and can be stopped."""
         held: tuple[int, Image] | None = None
         for sample in self._reader.samples(STEPS_PER_SECOND, self._spool_size):
             yield from self._hold(held, sample.step)
