@@ -1,7 +1,6 @@
 """A real RTSP server on loopback, and a camera that publishes numbered pictures to it."""
 
 import json
-import socket
 import subprocess
 import threading
 import time
@@ -12,6 +11,7 @@ import av
 
 from conda_programs import conda_bin
 from gateway_server import eventually
+from model_services.processes import free_port
 from numbered_pictures import numbered
 
 FPS = 10
@@ -19,10 +19,9 @@ PASSWORD = "s3cret@Word"
 
 
 @contextmanager
-def rtsp_server(folder):
-    """Yields a stream's address, with the password that it needs."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+def rtsp_server(folder, tls=None):
+    """Yields a stream's address, with the password that it needs. `tls` is a certificate and its key."""
+    address = f"127.0.0.1:{free_port()}"
     user = {"user": "crawler", "pass": PASSWORD, "permissions": [{"action": "publish"}, {"action": "read"}]}
     settings = {
         "rtspAddress": address,
@@ -31,13 +30,16 @@ def rtsp_server(folder):
         "paths": {"all_others": {}},
         **dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False),
     }
+    if tls:
+        settings |= {"rtspEncryption": "strict", "rtspsAddress": address}
+        settings |= {"rtspServerCert": str(tls[0]), "rtspServerKey": str(tls[1])}
     (file := folder / "mediamtx.yml").write_text(json.dumps(settings))
     with (log := folder / "mediamtx.log").open("w") as output:
         server = subprocess.Popen([conda_bin("mediamtx") / "mediamtx", file], stdout=output, cwd=folder)
     try:
         eventually(lambda: address in log.read_text() or server.poll() is not None)
         assert server.poll() is None, log.read_text()
-        yield f"rtsp://crawler:{quote(PASSWORD)}@{address}/front"
+        yield f"{'rtsps' if tls else 'rtsp'}://crawler:{quote(PASSWORD)}@{address}/front"
     finally:
         server.kill()
         server.wait()
@@ -60,7 +62,8 @@ class Camera:
 
     def connect(self, size=(320, 240), codec="libx264"):
         self._cut.clear()
-        container = av.open(self._address, "w", format="rtsp", options={"rtsp_transport": "tcp"})
+        link = {"rtsp_transport": "tcp", "tls_verify": "0"}  # The server is the test's own.
+        container = av.open(self._address, "w", format="rtsp", options=link)
         jpeg = codec == "mjpeg"
         options = (
             {"huffman": "default", "force_duplicated_matrix": "1"}

@@ -61,6 +61,9 @@ def run(
     ] = None,
     data_dir: SpoolDir = options.DEFAULT_DATA_DIR,
     ca_file: options.CaFile = None,
+    camera_ca_file: Annotated[
+        Path | None, option("--camera-ca-file", "Trust an rtsps:// camera's certificate by this PEM file.")
+    ] = None,
     node: Node = None,
     detect: Annotated[Place, option("--detect", "Where live detection runs.")] = Place.LOCAL,
     alert_confidence: Annotated[
@@ -114,7 +117,8 @@ def run(
         from pipesight_services.runtime.metrics import serve_metrics
 
         details = stated(distance_unit=distance_unit)
-        settings = Settings(Source.parse(source), node, reserve_bytes, details, alert_confidence)
+        camera = Source.parse(source, camera_ca_file)
+        settings = Settings(camera, node, reserve_bytes, details, alert_confidence)
         notices = Notices()
         link = Link(server, ca_file, node, notices) if server else None
         watcher: Watcher = (

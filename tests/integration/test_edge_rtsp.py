@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from certificates import certificate
 from edge_agent import Agent, get, series
 from gateway_server import Server, eventually
 from numbered_pictures import number_on, numbers_in
@@ -134,3 +135,14 @@ def test_a_wrong_password_is_named_but_not_shown(tmp_path, address):
         assert agent.wait() == 0
     assert "s3cret" not in agent.log
     assert not agent.spooled
+
+
+def test_an_encrypted_camera_is_trusted_only_by_its_certificate(tmp_path):
+    tls = certificate(tmp_path)
+    with rtsp_server(tmp_path, tls) as address, Camera(address) as camera:
+        camera.connect()
+        with Agent(tmp_path / "untold", address) as agent:
+            eventually(lambda: "--camera-ca-file" in agent.log or agent.status()["camera_up"])
+            assert not agent.status()["camera_up"]
+        with Agent(tmp_path / "told", address, "--camera-ca-file", tls[0]) as agent:
+            eventually(lambda: agent.status()["camera_up"])

@@ -11,6 +11,7 @@ from pathlib import Path
 import PIL.Image
 import pytest
 
+from certificates import certificate
 from clips import frames_of
 from conda_programs import conda_bin
 from gateway_server import PATIENCE, Server, short_survey
@@ -96,11 +97,7 @@ def test_the_grpcurl_example(run_example, server, tmp_path):
 
 
 def test_both_ports_speak_tls(tmp_path):
-    cert, key = tmp_path / "server.pem", tmp_path / "server.key"
-    request = (
-        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=pipesight -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run([*request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True)
+    cert, key = certificate(tmp_path)
     with Server(tmp_path, "--tls-cert", cert, "--tls-key", key, role="gateway") as server:
         token = server.token()
         with Client(server.address, token, ca_file=cert) as client:

@@ -2,12 +2,12 @@
 
 import json
 import signal
-import subprocess
 import sys
 
 import pytest
 
 import gateway_faults
+from certificates import certificate
 from gateway_server import DISTANCES, Server, eventually, short_survey, state
 from model_services.processes import SECRET, ModelService, free_port, health
 from pipesight.v1.error_reason_pb2 import ErrorReason
@@ -17,15 +17,6 @@ from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inspection.topology import RemoteServices
 from pipesight_services.model_services.readiness import readiness_checks
 from prometheus_server import samples
-
-
-def certificate(folder, name):
-    request = (
-        f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -addext subjectAltName=IP:127.0.0.1"
-    )
-    pair = folder / f"{name}.pem", folder / f"{name}.key"
-    subprocess.run([*request.split(), "-out", pair[0], "-keyout", pair[1]], check=True, capture_output=True)
-    return pair
 
 
 class Localizer(ModelService):

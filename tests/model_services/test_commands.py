@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from certificates import certificate
 from gateway_server import eventually, pipesight
 from model_services.processes import SECRET, ModelService, health, retried
 from model_services.samples import pictures, with_other_detector
@@ -63,12 +64,10 @@ def test_a_kill_in_the_middle_of_a_stream_is_an_outage(bundle, tmp_path):
 
 
 def test_a_service_with_a_certificate_speaks_only_tls(tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
-    tls = ("--tls-cert", certificate, "--tls-key", key)
+    authority, key = certificate(tmp_path)
+    tls = ("--tls-cert", authority, "--tls-key", key)
     with ModelService("localizer", tmp_path / "log", *QUICK_START, *tls) as service:
-        eventually(lambda: health(service.address, ca_file=certificate) == "SERVING")
+        eventually(lambda: health(service.address, ca_file=authority) == "SERVING")
         assert health(service.address) is None
 
 

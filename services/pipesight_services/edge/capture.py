@@ -1,5 +1,6 @@
 """Brings a source's frames to the recorder."""
 
+import errno
 import threading
 
 import av
@@ -37,6 +38,8 @@ def capture_camera(
             cause = "it sends nothing"
         except av.FFmpegError as error:
             cause = str(error.strerror)  # The whole message holds the address, with its password.
+            if source.encrypted and error.errno == errno.EIO:  # FFmpeg says no more of a failed handshake.
+                cause = "TLS failed. A camera with a certificate of its own needs --camera-ca-file"
         except InputError as error:
             cause = str(error)
         if not stop.is_set():
