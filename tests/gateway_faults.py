@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -56,6 +57,10 @@ def main():
 
     Pipeline.analyze, LocalLocalizer.locate = faulty, fatal
     setbacks._FIRST_WAIT, setbacks._LONGEST_WAIT = 0.1, 0.5  # Tests end their outages at once.
+    if "localizer" not in sys.argv:
+        from pipesight_services.gateway.jobs import workflows
+
+        workflows.RETRY_SECONDS = (1,) * 1000  # Or a slow restart would put the next webhook minutes off.
     run_command()
 
 

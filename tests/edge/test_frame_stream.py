@@ -12,6 +12,7 @@ from prometheus_client import REGISTRY
 from clips import frames_of
 from edge_agent import series
 from gateway_server import PATIENCE, eventually, short_survey
+from hard_inputs import STILLS
 from pipesight import ApiError
 from pipesight.channel import bearer
 from pipesight.v1.frame_stream_pb2 import CheckInRequest, Frame, StreamConfig, StreamFramesRequest
@@ -112,7 +113,10 @@ def test_a_frame_that_shows_no_pipe_is_not_called_clean(gateway, token, pictures
         assert "not a whole JPEG" in stream.ask(number, content).error
     assert "bytes" in stream.ask(10, pictures[0] + bytes(4 << 20)).error
     assert "pixels" in stream.ask(11, jpeg(np.zeros((3000, 3000, 3), np.uint8))).error
-    sound = stream.ask(12, pictures[0])
+    for number, name in enumerate(("scans.jpg", "sliver.jpg", "65000-square.jpg"), start=12):
+        make, cause = STILLS[name]
+        assert cause in stream.ask(number, make()).error
+    sound = stream.ask(20, pictures[0])
     assert not sound.HasField("not_seen")
     assert not sound.HasField("error")
     stream.finish()

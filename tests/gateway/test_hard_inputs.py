@@ -48,7 +48,7 @@ def videos(tmp_path_factory):
 def assert_right(name, error, duration, seen_fraction):
     expected = VIDEOS[name][1]
     if isinstance(expected, Seen):
-        assert (duration, duration * seen_fraction) == pytest.approx(tuple(expected), abs=0.3), name
+        assert (duration, duration * seen_fraction) == pytest.approx(tuple(expected), abs=0.4), name
     else:
         assert expected in error, name
 

@@ -1,10 +1,12 @@
 import base64
 import json
+from contextlib import closing
 
 import pytest
 from google.rpc.error_details_pb2 import ErrorInfo
 
-from gateway_server import SERVICE, creation
+from gateway_server import SERVICE, STREAM_TYPE, creation, envelope
+from pipesight.channel import bearer
 from pipesight.serialization import to_json
 
 
@@ -15,6 +17,17 @@ def test_json_is_what_the_command_prints(server, finished):
     )
     watched = server.post_for_stream(token, "WatchInspection", {"name": inspection.name})
     assert watched == [json.loads(to_json(inspection)), {}]
+
+
+def test_a_watch_follows_an_inspection_to_its_end(server, token, client):
+    name = server.call(token, "CreateInspection", creation(b"a")).name
+    with closing(server.connection()) as connection:
+        headers = {"content-type": STREAM_TYPE, **dict(bearer(token))}
+        connection.request("POST", f"{SERVICE}/WatchInspection", envelope({"name": name}), headers)
+        response = connection.getresponse()
+        assert b"UPLOADING" in response.read(int.from_bytes(response.read(5)[1:], "big"))
+        client.cancel(name)
+        assert b"INSPECTION_STATE_CANCELLED" in response.read()
 
 
 def test_an_error_carries_its_typed_reason(server, token):

@@ -126,7 +126,7 @@ def test_a_full_service_refuses_more_and_stays_healthy(bundle, serve):
     first = extractor.extract(EndlessVideo(hold=10))
     next(first)
 
-    with pytest.raises(OverloadedError, match="busy") as refusal:
+    with pytest.raises(OverloadedError, match="at its limit of 1 calls") as refusal:
         list(extractor.extract(pictures(2)))
     assert refusal.value.__cause__.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
     assert health(address, "pipesight.v1.FeaturesService") == "SERVING"

@@ -23,21 +23,22 @@ class Encoder:
         self._latest = -1
         self._first: float | None = None
         holder = stand_in_container()
-        stream = self._stream = holder.add_stream("libx264", max(round(1 / period), 1), _OPTIONS)
-        stream.width, stream.height = (max(side - side % 2, 2) for side in size)
-        stream.codec_context.time_base = MILLISECOND
-        stream.codec_context.gop_size = max(round(_KEY_FRAME_SECONDS / period), 1)
+        self._stream = holder.add_stream("libx264", max(round(1 / period), 1), _OPTIONS)
+        codec = self._stream.codec_context
+        codec.width, codec.height = (max(side - side % 2, 2) for side in size)
+        codec.time_base = MILLISECOND
+        codec.gop_size = max(round(_KEY_FRAME_SECONDS / period), 1)
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            codec.sample_aspect_ratio = aspect
         holder.start_encoding()
 
     def encode(self, frame: av.VideoFrame, time: float) -> list[Coded]:
-        stream = self._stream
+        stream, codec = self._stream, self._stream.codec_context
         self._first = time if self._first is None else self._first
         if (stamp := round((time - self._first) * 1000)) <= self._latest:
             return []
         frame = self._reformatter.reformat(
-            frame, stream.width, stream.height, "yuv420p", dst_color_range=ColorRange.MPEG, threads=1
+            frame, codec.width, codec.height, "yuv420p", dst_color_range=ColorRange.MPEG, threads=1
         )
         self._latest = stamp
         frame.pts, frame.time_base, frame.pict_type = stamp, MILLISECOND, PictureType.NONE

@@ -9,17 +9,18 @@ from dataclasses import dataclass
 from typing import cast
 
 import av
-import cv2
 from av.video.codeccontext import VideoCodecContext
 
 from pipesight_services.edge import metrics
 from pipesight_services.edge.coded import Coded
+from pipesight_services.jpeg import jpeg_bytes
 from pipesight_services.newest import Newest
 from pipesight_services.video.container import MAX_PIXELS
 from pipesight_services.video.pictures import Converter, Size
 
 _MOST_BEHIND_SECONDS = 0.5
 _MOST_WAITING = 64
+_JPEG_QUALITY = 85
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,7 @@ class Picture:
 
 
 def jpeg_of(picture: Picture, size: Size, converter: Converter) -> bytes:
-    image = converter.rgb(converter.progressive(picture.frame), size, 0)
-    bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+    return jpeg_bytes(converter.rgb(converter.progressive(picture.frame), size, 0), _JPEG_QUALITY)
 
 
 class Pictures:

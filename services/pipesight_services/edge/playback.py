@@ -30,11 +30,12 @@ class Playback:
             self.info, stream = reader.info, find_video(container)
             if (first := next(reader.samples(1), None)) is None:
                 raise InputError("no picture of the video can be decoded")
+            codec, aspect = stream.codec_context, stream.sample_aspect_ratio
             self._copied = (
                 family_of(stream) in _CONTAINERS_WITH_TRUE_TIMES
-                and stream.codec_context.name in COPIED_CODECS
-                and (first.frame.width, first.frame.height) == (stream.width, stream.height)
-                and stream.sample_aspect_ratio in (None, stream.codec_context.sample_aspect_ratio)
+                and codec.name in COPIED_CODECS
+                and (first.frame.width, first.frame.height) == (codec.width, codec.height)
+                and (not aspect or aspect == codec.sample_aspect_ratio)
                 and not next(container.demux(stream)).is_discard
                 and HOLES_TAG not in container.metadata
                 and not (first.turns or first.time or reader.gaps)

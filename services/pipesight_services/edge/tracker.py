@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pipesight.v1.detection_pb2 import Box, Detection
+from pipesight_services.overlaps import area, shared_area
 
 _LEAST_OVERLAP = 0.3
 _EVIDENCE_SECONDS = 0.5
@@ -68,7 +69,5 @@ class Tracker:
 
 def _overlap(first: Box, second: Box) -> float:
     """As a share of the smaller box: a defect's box grows fast as the camera comes near."""
-    width = min(first.right, second.right) - max(first.left, second.left)
-    height = min(first.bottom, second.bottom) - max(first.top, second.top)
-    smaller = min((box.right - box.left) * (box.bottom - box.top) for box in (first, second))
-    return width * height / smaller if width > 0 and height > 0 else 0.0
+    both = shared_area(first, second)
+    return both and both / min(area(first), area(second))

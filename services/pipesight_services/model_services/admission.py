@@ -1,32 +1,21 @@
 """What a model service checks before it works for a caller."""
 
-import threading
-from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
 
 import grpc
 
-from pipesight_services.errors import BundleError, OverloadedError, RequestError
+from pipesight_services.errors import BundleError, RequestError
 from pipesight_services.inference.manifest import Part
 from pipesight_services.model_services.agreement import models_id
+from pipesight_services.runtime.slots import Slots
 
 
 class Admission:
     """It counts calls itself, because gRPC's own limit would refuse health checks too."""
 
     def __init__(self, part: Part, max_calls: int) -> None:
-        self._models_id, self._max_calls = models_id(part), max_calls
-        self._places = threading.Semaphore(max_calls)
-
-    @contextmanager
-    def place(self) -> Iterator[None]:
-        if not self._places.acquire(blocking=False):
-            raise OverloadedError(f"it is busy with {self._max_calls} calls, the most that it takes")
-        try:
-            yield
-        finally:
-            self._places.release()
+        self._models_id = models_id(part)
+        self.place = Slots(max_calls, "calls").take
 
     def check_models(self, expected_id: str) -> None:
         if expected_id != self._models_id:

@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import av
-from PIL import Image
 
-from pipesight_services.arrays import Array
+from pipesight_services.jpeg import jpeg_bytes
 from pipesight_services.review.playable import review_size
 from pipesight_services.video.pictures import Converter
 from pipesight_services.video.reader import VideoReader
 
-_JPEG_QUALITY = 88
 _SLACK_SECONDS = 0.002
 _SAMPLES_A_SECOND = 30
 
@@ -30,7 +28,7 @@ def from_playable_copy(read: ReadRange, size: int, time: float) -> bytes:
             if frame.time > time + _SLACK_SECONDS:
                 break
             shown = frame
-        return _jpeg(shown.to_ndarray(format="rgb24"))
+        return jpeg_bytes(shown.to_ndarray(format="rgb24"))
 
 
 def from_original(video: Path, time: float) -> bytes:
@@ -44,12 +42,7 @@ def from_original(video: Path, time: float) -> bytes:
             shown = sample
         converter = Converter()
         picture = converter.rgb(converter.progressive(shown.frame), review_size(reader.info), shown.turns)
-    return _jpeg(picture)
-
-
-def _jpeg(picture: Array) -> bytes:
-    Image.fromarray(picture).save(file := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY)
-    return file.getvalue()
+    return jpeg_bytes(picture)
 
 
 class _RangedFile(io.RawIOBase):

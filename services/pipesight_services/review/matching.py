@@ -7,10 +7,10 @@ match needs the same label, mostly the same time in view, and boxes that do not 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pipesight.v1.detection_pb2 import Box
 from pipesight.v1.inspection_pb2 import Finding, Gap
 from pipesight.v1.review_edit_pb2 import ReviewedObservation
 from pipesight.wording import ends, seconds
+from pipesight_services.overlaps import area, shared_area
 
 _LEAST_SHARED_TIME = 0.5
 _SAME_VIEW_SECONDS = 1.0
@@ -83,16 +83,5 @@ def _shared_place(first: Finding, second: Finding) -> float | None:
     if apart > _SAME_VIEW_SECONDS or not (first.detections and second.detections):
         return None
     a, b = first.detections[0].box, second.detections[0].box
-    both = _area(
-        Box(
-            left=max(a.left, b.left),
-            top=max(a.top, b.top),
-            right=min(a.right, b.right),
-            bottom=min(a.bottom, b.bottom),
-        )
-    )
-    return both and both / (_area(a) + _area(b) - both)
-
-
-def _area(box: Box) -> float:
-    return max(0.0, box.right - box.left) * max(0.0, box.bottom - box.top)
+    both = shared_area(a, b)
+    return both and both / (area(a) + area(b) - both)

@@ -32,7 +32,7 @@ def write_playable_copy(video: Path, copy: Path, progress: Callable[[float], obj
         width, height = size = review_size(reader.info)
         rate = max(1, min(round(reader.info.frame_rate), _MOST_FRAMES_A_SECOND))
         stream = output.add_stream("libx264", rate, {**_X264, **_TAGS, "g": str(rate)})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         stream.time_base = stream.codec_context.time_base = _TICK
         latest = -1
 

@@ -11,7 +11,6 @@ from pipesight.v1.survey_pb2 import Observation
 from pipesight.wording import seconds
 from pipesight_services.errors import OverloadedError, UnavailableError
 from pipesight_services.gateway.api.requests import inspection_id
-from pipesight_services.gateway.api.slots import Slots
 from pipesight_services.gateway.messages import record_message
 from pipesight_services.gateway.store.records import Record
 from pipesight_services.gateway.store.store import Store
@@ -20,6 +19,7 @@ from pipesight_services.review.frame_paths import is_at_time
 from pipesight_services.review.key_frames import from_original, from_playable_copy
 from pipesight_services.review.playable import write_playable_copy
 from pipesight_services.review.surveys import require_result
+from pipesight_services.runtime.slots import Slots
 from pipesight_services.runtime.statuses import api_error
 
 PLAYABLE_NAME = "video.mp4"

@@ -15,7 +15,6 @@ from pipesight_services.gateway.api.listing import list_inspections
 from pipesight_services.gateway.api.media import Media
 from pipesight_services.gateway.api.reading import Reading
 from pipesight_services.gateway.api.reviewing import Reviewing
-from pipesight_services.gateway.api.slots import Slots
 from pipesight_services.gateway.api.stills import Stills
 from pipesight_services.gateway.api.writing import Writing
 from pipesight_services.gateway.limits import Limits
@@ -23,6 +22,7 @@ from pipesight_services.gateway.scopes import Scope
 from pipesight_services.gateway.store.sessions import Sessions
 from pipesight_services.gateway.store.store import Store
 from pipesight_services.gateway.store.tokens import Token
+from pipesight_services.runtime.slots import Slots
 from pipesight_services.survey.tables import CodeTables
 
 SERVICE = inspection_service_pb2.DESCRIPTOR.services_by_name["InspectionService"]
@@ -51,9 +51,8 @@ class Api:
         stills: Stills,
         limits: Limits,
         stopping: threading.Event,
-        tables: CodeTables | None = None,
+        tables: CodeTables,
     ) -> None:
-        tables = tables or CodeTables.load()
         reading, media = Reading(store, tables, stopping), Media(store, stopping)
         writing = Writing(store, limits, reading)
         reviewing, downloading = Reviewing(store, media, tables), Downloading(store, reading, tables)

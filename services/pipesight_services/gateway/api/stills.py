@@ -10,14 +10,14 @@ from pipesight_services.detector.detector import Detector
 from pipesight_services.detector.stills import look_at_stills
 from pipesight_services.errors import RequestError, SettingsError, TokenError
 from pipesight_services.gateway.api.requests import MOST_SOURCE_LETTERS, checked_text
-from pipesight_services.gateway.api.slots import Slots
 from pipesight_services.gateway.store.tokens import Token
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.preprocess import resize
+from pipesight_services.runtime.slots import Slots
 from pipesight_services.video.stills import decode_still
 
 _MOST_WAITING = 24
-_DECODED_AT_ONCE = 2  # The largest picture that is allowed takes 200 MB.
+_DECODED_AT_ONCE = 2  # The largest picture that is allowed takes about 550 MB.
 
 
 class Stills:
