@@ -11,6 +11,8 @@ MAX_FRAME_SPACING = 6.0
 """Recorders drop frames while nothing moves. Frames further apart than this leave a gap."""
 
 _JITTER = 0.5
+_CATCHING_UP = 0.9
+"""The pace of time while the stamps are behind it. If it stood still, those frames would never be sampled."""
 _LONGEST_MPEG_HOLE = 600.0
 _MOST_FRAMES_A_SECOND = 250
 _LONGEST_BURST = 180
@@ -67,7 +69,8 @@ class Clock:
             if self._stamp is None or self.jumped or (stamp <= self._stamp and lead < -_JITTER):
                 self._offset = time - stamp
             elif stamp > self._stamp:
-                time = max(stamp + self._offset, earliest)
+                least_step = _CATCHING_UP * min(stamp - self._stamp, self._period)
+                time = max(stamp + self._offset, earliest + least_step)
             self._stamp = stamp
         self._time = time
         # Sampling by such times would pass over nearly all of the pipe, and leave no gap to show for it.
