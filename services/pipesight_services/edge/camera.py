@@ -13,7 +13,8 @@ from pipesight_services.edge.encoder import Encoder
 from pipesight_services.edge.pictures import Pictures
 from pipesight_services.edge.source import Source
 from pipesight_services.errors import InputError
-from pipesight_services.video.container import ANY_TAGS, find_video
+from pipesight_services.video.clock import MAX_FRAME_SPACING
+from pipesight_services.video.container import ANY_TAGS, find_video, frame_rate_of
 
 SILENCE_SECONDS = 3.0
 """A camera that sends nothing for this long is lost."""
@@ -21,7 +22,6 @@ SILENCE_SECONDS = 3.0
 _OPEN_SECONDS = 10.0
 _LONGEST_STEP = 10.0
 _MOST_REORDERED = 8
-_FALLBACK_RATE = 25
 _RTSP_OPTIONS = {
     "rtsp_transport": "tcp",  # UDP loses packets, and each loss smears the picture until the next key frame.
     "allowed_media_types": "video",
@@ -41,13 +41,14 @@ def open_camera(source: Source) -> InputContainer:
 
 
 def _open_rtsp(source: Source, probing: dict[str, str]) -> InputContainer:
-    return av.open(
+    camera: InputContainer = av.open(
         source.location,
         format="rtsp",
         container_options=_RTSP_OPTIONS | source.tls_options | probing,
         timeout=(_OPEN_SECONDS, SILENCE_SECONDS),
         **ANY_TAGS,
     )
+    return camera
 
 
 def camera_frames(camera: InputContainer, pictures: Pictures) -> Iterator[Coded]:
@@ -56,8 +57,7 @@ def camera_frames(camera: InputContainer, pictures: Pictures) -> Iterator[Coded]
     decoder = stream.codec_context
     if not decoder.width:
         raise InputError("it has sent no key frame")
-    rates = (stream.average_rate, stream.guessed_rate)
-    period = 1 / float(next((rate for rate in rates if rate and 0.1 < rate <= 240), _FALLBACK_RATE))
+    period = min(1 / frame_rate_of(stream), MAX_FRAME_SPACING)
     if decoder.name in COPIED_CODECS:
         decode_soon, codec = pictures.decoder_for(stream), lasting_copy(stream)
         for packet, time in _timed(camera, stream, period):

@@ -13,10 +13,10 @@ from pipesight_services.video.files import require_content
 from pipesight_services.video.hardware import DecoderName, accelerator
 from pipesight_services.video.shape import check_shape
 
-MAX_SIDE = 4096
-MAX_PIXELS = MAX_SIDE * MAX_SIDE
+_MAX_SIDE = 4096
+MAX_PIXELS = _MAX_SIDE * _MAX_SIDE
 MAX_HOURS = 24
-PIXEL_LIMIT = f"the limit of {MAX_PIXELS:,} pixels ({MAX_SIDE}x{MAX_SIDE})"
+PIXEL_LIMIT = f"the limit of {MAX_PIXELS:,} pixels ({_MAX_SIDE}x{_MAX_SIDE})"
 MPEG_STREAMS = ("mpeg", "mpegts")
 """Formats with no header, whose recordings can be joined end to end, each with its own clock."""
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -27,13 +27,14 @@ _DEMUXERS = "mov,matroska,avi,asf,mpeg,mpegts,flv,mxf,dv,mpegvideo,m4v,h264,hevc
 # Most decoders flag a frame that they have patched up. These say nothing unless they are told to fail.
 _SILENT_DECODERS = ("hevc", "wmv1", "wmv2", "mjpeg")
 _MOST_TRACKS = 20  # Opening a file decodes a picture of each.
+_MAX_FRAME_RATE, _FALLBACK_FRAME_RATE = 240.0, 25.0
 _STILL_BRANDS = ("avif", "heic", "heix", "mif1")
 
 
 def open_container(path: Path, decoder: DecoderName = DecoderName.SOFTWARE) -> InputContainer:
     require_content(path)
     try:
-        return av.open(
+        container: InputContainer = av.open(
             f"file:{path}",  # Without the prefix, a colon in the name would select a protocol.
             container_options={
                 "format_whitelist": _DEMUXERS,
@@ -52,6 +53,7 @@ def open_container(path: Path, decoder: DecoderName = DecoderName.SOFTWARE) -> I
         if _starts_like_mp4(path):
             raise InputError("an MP4 or MOV file whose index (moov) is missing or damaged") from error
         raise InputError("not a video in a supported format") from error
+    return container
 
 
 def find_video(container: InputContainer) -> VideoStream:
@@ -81,6 +83,13 @@ def find_video(container: InputContainer) -> VideoStream:
 def family_of(stream: VideoStream) -> str:
     """The demuxer's first name: "mov" stands for MP4 too, and "matroska" for WebM."""
     return stream.container.format.name.split(",")[0]
+
+
+def frame_rate_of(stream: VideoStream) -> float:
+    rates = [stream.average_rate, stream.guessed_rate]
+    if stream.start_time is None:  # A raw stream: its demuxer says 25, whatever the codec's header says.
+        rates.insert(0, stream.codec_context.framerate)
+    return next((float(rate) for rate in rates if rate and 0 < rate <= _MAX_FRAME_RATE), _FALLBACK_FRAME_RATE)
 
 
 def check_duration(seconds: float) -> None:
