@@ -85,6 +85,7 @@ VIDEOS = {
     "backwards.mkv": (lambda: video("matroska", lambda n: 40 * (FRAMES - n)), Seen(4, 4)),
     "restarts.mkv": (lambda: video("matroska", lambda n: n % 25 * 40), Seen(4, 4)),
     "stuck.mkv": (lambda: video("matroska", lambda n: min(n, 25) * 40), Seen(4, 4)),
+    "circling.mkv": (lambda: video("matroska", lambda n: n % 7 * 40), Seen(4, 4)),
     "leap.mkv": (lambda: video("matroska", lambda n: 40 * n + 20 * _HOUR * (n >= 50)), Seen(72_004, 4)),
     "hourly.mkv": (lambda: video("matroska", lambda n: n * _HOUR, frames=20), Seen(68_400, 0.8)),
     "leap-of-years.mkv": (lambda: video("matroska", lambda n: 40 * n + 10**11 * (n >= 50)), "24 hours"),

@@ -5,7 +5,9 @@ import pytest
 
 from pipesight_models.export.assemble import join_bundles
 from pipesight_services.errors import BundleError
-from pipesight_services.inference.bundle import Bundle, starter_folder
+from pipesight_services.inference.backend import open_backend
+from pipesight_services.inference.bundle import Bundle, sha256, starter_folder
+from pipesight_services.inference.choices import BackendName
 
 
 @pytest.fixture
@@ -34,6 +36,7 @@ def test_the_starter_bundle_is_whole_small_and_states_its_terms():
     [
         (lambda folder: (folder / "manifest.json").unlink(), "is not a bundle"),
         (lambda folder: (folder / "manifest.json").write_text("{"), "is not JSON"),
+        (lambda folder: (folder / "manifest.json").write_text("[" * 100_000), "is not JSON"),
         (lambda folder: (folder / "localizer.onnx").write_bytes(b"cut"), "does not match its hash"),
         (lambda folder: (folder / "localizer.onnx").unlink(), "localizer.onnx: No such file"),
         (lambda folder: edit(folder, lambda m: m.update(format_version=2)), "has format 2"),
@@ -48,7 +51,40 @@ def test_damage_is_named(folder, tmp_path, damage, cause):
         join_bundles(tmp_path / "joined", "joined", Bundle.open(), Bundle.open(folder))
 
 
-def test_the_id_changes_with_a_threshold(folder):
+@pytest.mark.parametrize(
+    ("part", "field", "value"),
+    [
+        ("detector", "labels", ["rupture"]),
+        ("features", "labels", ["rupture"]),
+        ("detector", "input_size", [64, 64]),
+        ("detector", "input_size", [100_000, 100_000]),
+        ("localizer", "window", 10**9),
+        ("localizer", "calibration", [float("nan"), 0]),
+        ("localizer", "score_thresholds", [10, 20]),
+        ("localizer", "flank_share", float("inf")),
+        ("localizer", "soft_nms_sigma", 0),
+    ],
+)
+def test_a_setting_that_would_lose_findings_or_fill_memory_is_named(tmp_path, part, field, value):
+    shutil.copy(starter_folder() / "manifest.json", tmp_path)
+    edit(tmp_path, lambda manifest: manifest[part].update({field: value}))
+    with pytest.raises(BundleError, match=field):
+        list(map(Bundle.open(tmp_path).self_test, Bundle.open().networks()))
+
+
+@pytest.mark.parametrize("backend", [BackendName.OPENVINO, BackendName.ONNXRUNTIME])
+def test_a_network_that_was_cut_before_it_was_hashed_is_refused_in_one_line(tmp_path, backend):
+    cut = Bundle.open().read("refiner.onnx")[:100_000]
+    (tmp_path / "refiner.onnx").write_bytes(cut)
+    shutil.copy(starter_folder() / "manifest.json", tmp_path)
+    edit(tmp_path, lambda manifest: manifest["localizer"]["files"].update({"refiner.onnx": sha256(cut)}))
+    with pytest.raises(BundleError, match=r"\A.*cannot run refiner.onnx: .+\Z"):
+        open_backend(Bundle.open(tmp_path), backend).load("refiner")
+
+
+def test_the_id_changes_with_a_threshold_and_not_with_the_order_of_keys(folder):
+    path = folder / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True))
     assert Bundle.open(folder).id == Bundle.open().id
     edit(folder, lambda manifest: manifest["detector"].update(confidence=0.123))
     assert Bundle.open(folder).id != Bundle.open().id
