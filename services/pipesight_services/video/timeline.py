@@ -7,7 +7,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from pipesight_services.video.clock import MAX_FRAME_SPACING, Clock, Picture, without_stray_stamps
-from pipesight_services.video.container import MPEG_STREAMS, check_duration
+from pipesight_services.video.container import MPEG_STREAMS, check_duration, frame_rate_of
 from pipesight_services.video.coverage import Gap, GapReason
 from pipesight_services.video.decoder import Decoder
 from pipesight_services.video.dispatcher import Dispatcher
@@ -16,8 +16,6 @@ from pipesight_services.video.promise import Promise
 
 _ROUNDING = 0.002
 """Matroska and WMV keep whole milliseconds, so a frame can be stamped just before its slot."""
-_FALLBACK_FRAME_RATE = 25.0
-_MAX_FRAME_RATE = 240.0
 
 
 def slot_of(time: float, rate: float) -> int:
@@ -33,7 +31,7 @@ class Timeline:
         new_codec: Callable[[], VideoCodecContext],
     ) -> None:
         self.gaps: list[Gap] = []
-        self.frame_rate = _frame_rate(stream)
+        self.frame_rate = frame_rate_of(stream)
         self._sample_rate: float | None = None
         self.duration = 0.0
         """Known when the frames have run out."""
@@ -105,10 +103,3 @@ class Timeline:
     def _slot_at(self, stamp: float) -> int | None:
         time = self._clock.predict(stamp)
         return None if time is None or self._sample_rate is None else slot_of(time, self._sample_rate)
-
-
-def _frame_rate(stream: VideoStream) -> float:
-    rates = [stream.average_rate, stream.guessed_rate]
-    if stream.start_time is None:  # A raw stream: its demuxer says 25, whatever the codec's header says.
-        rates.insert(0, stream.codec_context.framerate)
-    return next((float(rate) for rate in rates if rate and 0 < rate <= _MAX_FRAME_RATE), _FALLBACK_FRAME_RATE)
