@@ -77,7 +77,7 @@ def sizes(options, out):
     ours, beside = _beside_peer(inputs.clip(), out, options.rounds)
     yield Row("A 10 s clip", ours, beside, f"Under {MOST_CLIP_SECONDS} s", ours.wall < MOST_CLIP_SECONDS)
     few = -(-options.rounds // 3)
-    yield Row("30 s of 1080p, 8 Mbit/s", *_beside_peer(inputs.full_hd(), out, few))
+    yield Row("A minute of 1080p, 8 Mbit/s", *_beside_peer(inputs.full_hd(), out, few))
     if options.data and (real := options.data / "footage" / "clay-run.mp4").exists():
         yield Row("The real clay run: 218 s, one frame a second", *_beside_peer(real, out, few))
 

@@ -93,7 +93,9 @@ def clip(path):
 
 @kept("1080p.mp4")
 def full_hd(path):
-    encode(survey(), path, start=20, seconds=30, size=(1920, 1080), bit_rate=8_000_000)
+    """A minute: 15 s of the survey, scaled up, four times over."""
+    encode(survey(), part := path.with_name("part.mp4"), 20, 15, (1920, 1080), bit_rate=8_000_000)
+    remux(part, [(path, 0, 60 * FPS)])
 
 
 @kept("{:g}-minutes.mp4")

@@ -28,7 +28,7 @@ def training(options, out):
         ours = _epoch(*PIPESIGHT, "train", part, stills, "--epochs", _EPOCHS, "--out", out / part)
         result = f"{ours}; {count / ours.wall:.0f} stills a second"
         yield Row(
-            f"`train {part}`: an epoch of {count} stills", result, ours.beside("YOLOv8n, 320 px", theirs)
+            f"`train {part}`: an epoch of {count} stills", result, ours.beside("YOLOv8n at 320 px", theirs)
         )
 
     surveys = inputs.surveys(_SURVEYS)
