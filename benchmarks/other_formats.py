@@ -55,7 +55,9 @@ class Int8Backend:
         @inputs.kept(f"int8-{sha256(graph + repr(chosen).encode())[:12]}")
         def quantized(path):
             pictures = [prepare(read_still(one), bundle.detector.input_size)[None] for one in chosen]
-            openvino.save_model(_quantize(graph, pictures), path / "detector.xml", compress_to_fp16=False)
+            with redirect_stdout(sys.stderr):  # NNCF's progress is no part of the table.
+                model = _quantize(graph, pictures)
+            openvino.save_model(model, path / "detector.xml", compress_to_fp16=False)
 
         self._file = quantized() / "detector.xml"
 
@@ -64,7 +66,6 @@ class Int8Backend:
         return OpenVinoNetwork(openvino.Core().compile_model(self._file, "CPU", config))
 
 
-@redirect_stdout(sys.stderr)
 def _quantize(graph, pictures):
     """Only the dense convolutions of the coarse maps: with every one in INT8, the detector is ruined."""
     os.environ["NNCF_CI"] = "1"  # Or it reports usage.
