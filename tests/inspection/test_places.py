@@ -69,6 +69,13 @@ def test_what_only_the_way_back_shows_is_kept():
     assert len(placed(OUT_AND_BACK, first, seen("rupture", 64, 66))) == 1
 
 
+def test_flow_alone_never_joins_two_stops():
+    places = drive((10, 0.2), (10, 0), (20, 0.2), (12, -0.3), (10, 0))
+    stops = seen("rupture", 9, 20), seen("rupture", 51, 62)
+    assert len(placed(places, *stops)) == 1
+    assert len(placed(places, *stops, counter=places * np.nan)) == 2
+
+
 def test_reversing_with_no_box_and_no_stop_is_no_finding():
     assert placed(OUT_AND_BACK, seen("unclassified", 52, 60)) == []
 

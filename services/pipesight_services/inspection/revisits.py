@@ -103,7 +103,8 @@ def _misfit(earlier: _Visit, later: _Visit, odometer: Odometer) -> tuple[bool, f
         # In passing, the detector often takes a defect for another that it sits like.
         same_spot = odometer.exact and not later.stopped and first.clock and second.clock
         fits = (alike or unnamed or same_spot) and apart <= odometer.tolerance + odometer.slip * back
-        fits = fits and not restarted
+        # Flow can mistake the direction, and must not cost a defect that the operator stopped at.
+        fits = fits and not restarted and (odometer.exact or not later.stopped)
     elif earlier.stopped and later.stopped:
         # Connections often face each other, and a view of the wall does not say which side it is.
         told_apart = first.best.label != "lateral" or (first.clock and second.clock)
