@@ -27,7 +27,7 @@ def simulate(
         str | None,
         option(
             "--scenes",
-            "Any of title-card,street,shaft,reset,freeze,frozen-camera,dash,pull-back.",
+            "Any of title-card,street,shaft,reset,freeze,frozen-camera,dash,wait,pull-back.",
         ),
     ] = None,
     rough: Annotated[

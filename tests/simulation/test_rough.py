@@ -66,3 +66,10 @@ def test_a_seed_fixes_a_rough_survey(tmp_path):
     for name in "ab":
         write_survey(tmp_path / f"{name}.mp4", 1, settings)
     np.testing.assert_array_equal(frames_of(tmp_path / "a.mp4"), frames_of(tmp_path / "b.mp4"))
+
+
+def test_the_wait_is_before_a_sound_joint():
+    for plan in plans(12, rough=True, scenes=("wait",)):
+        (wait,) = plan.scenes
+        assert 0.8 < -plan.motion.pose(wait.start).z % plan.layout.joint_spacing < 2.7
+        assert all(one.end <= wait.start or wait.end <= one.start for one in plan.sightings)

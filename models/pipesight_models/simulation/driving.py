@@ -101,10 +101,16 @@ class Operator:
         else:
             track.wait(seconds)
 
+    def stand(self, seconds: float) -> None:
+        self.track.wait(seconds)
+
     def survey_manhole(self, seconds: float) -> None:
         if self._chance.happens(0.5):
             self.track.aim(self._chance.around(0.2), self._chance.between(1.1, 1.6), self._turn_rate)
         self._type(seconds, "MANHOLE")
+
+    def linger(self) -> None:
+        """Whatever follows a look up a shaft."""
 
     def look_ahead(self) -> None:
         self.track.look_ahead(self._turn_rate)

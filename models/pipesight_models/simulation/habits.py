@@ -27,7 +27,7 @@ class RoughOperator(Operator):
         if not self._chance.happens(0.25):
             return 0.0
         self.drive(self.track.z + self._chance.between(1, 8))
-        self._stand(self._chance.between(8, 40))
+        self.stand(self._chance.between(8, 40))
         return self.track.z
 
     def drive(self, z: float) -> None:
@@ -55,7 +55,7 @@ class RoughOperator(Operator):
         elif pause == "hesitate":
             track.wait(chance.between(1, 4))
         elif pause == "interrupted":
-            self._stand(chance.between(18, 60))
+            self.stand(chance.between(18, 60))
         elif pause == "creep":
             track.drive(track.z + 1, 1 / seconds)
         elif pause == "zoom":
@@ -73,6 +73,10 @@ class RoughOperator(Operator):
             self.track.wait(chance.between(0.5, 5))
         super().survey_manhole(seconds)
 
+    def linger(self) -> None:
+        if self._chance.happens(0.6):
+            self.survey_manhole(self._chance.scale(3, 25))
+
     def _check_joint(self, ahead: float) -> None:
         """A look at a joint that proves sound, so that nothing is typed."""
         chance, track = self._chance, self.track
@@ -83,7 +87,7 @@ class RoughOperator(Operator):
         track.wait(chance.between(0.5, 4))
         track.look_ahead(self._turn_rate)
 
-    def _stand(self, seconds: float) -> None:
+    def stand(self, seconds: float) -> None:
         """The cable tugs at a standing crawler, and captions come and go."""
         chance, track = self._chance, self.track
         spells = chance.whole(1, 3)

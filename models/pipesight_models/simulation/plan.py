@@ -93,6 +93,7 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
     if opening != "defect":
         reached = max(reached, operator.set_up())
     for index, (label, seconds) in enumerate(visits):
+        reached = director.on_the_way(reached, len(visits) + 1 - index, spacing)
         busy = sum(_visit_time(operator, later) for _, later in visits[index:])
         share = float(shares[index] / (shares[index:].sum() + 1e-9))
         spare = (duration - closing_time - track.now - busy) * share
@@ -100,6 +101,7 @@ def plan_survey(seed: int, settings: SurveySettings) -> Plan:
         defects.append(place_defect(chance, label, reached + _LEAST_GAP, spacing, settings.rough))
         stops.append(operator.inspect(defects[-1], seconds) if seconds else None)
         reached = defects[-1].far
+    reached = director.on_the_way(reached, 1, spacing)
     last = _cross_sound_pipe(chance, operator, reached, duration - closing_time - track.now) + 1
     if ending == "manhole":
         last = max(last, reached + 5)

@@ -49,7 +49,7 @@ class Scene:
         self.lens = Lens.draw(chance)
         self._seed = seed
         self._stained_share = chance.pick((0.0, 0.3, 0.7))
-        self._manholes = [manhole(chance, z) for z in layout.manholes]
+        self._manholes = [manhole(chance, z, layout.weathered) for z in layout.manholes]
         colour = chance.tint(chance.pick(DIRT_COLOURS[:5])) * chance.between(0.6, 1.1)
         water = Water(1 - chance.scale(0.02, 0.24), skin(chance, colour, chance.scale(0.04, 0.25), 1))
         self._water = water if chance.happens(0.55) else None

@@ -1,5 +1,6 @@
 """What happens in a survey besides driving and inspecting, when the settings ask for it."""
 
+import math
 from dataclasses import dataclass
 
 from pipesight_models.simulation.chance import Chance
@@ -54,6 +55,19 @@ class Director:
                 track.wait(1)
         return reached
 
+    def on_the_way(self, reached: float, stretches_left: int, joint_spacing: float) -> float:
+        """Call it before each stretch of sound pipe. Returns how far sound pipe now reaches."""
+        due = "wait" in self._wanted and all(scene.name != "wait" for scene in self.played)
+        if not (due and self._chance.happens(1 / stretches_left)):
+            return reached
+        # Operators break off at a landmark, and the picture is then much like that of a faulty joint.
+        joint = math.ceil((reached + self._chance.scale(3, 25)) / joint_spacing) * joint_spacing
+        self._operator.drive(joint - self._chance.between(0.9, 2.6))
+        began = self._track.now
+        self._operator.stand(self._chance.scale(20, 50))
+        self.played.append(TrueScene("wait", began, self._track.now))
+        return joint + 1
+
     def at_the_end(self) -> None:
         if "pull-back" in self._wanted:
             self._operator.look_ahead()
@@ -66,6 +80,7 @@ class Director:
         if "shaft" in self._wanted:
             self._track.aim(self._chance.around(0.2), self._chance.between(1.2, 1.6), 0.7)
             self._track.wait(self._chance.between(6, 12))
+            self._operator.linger()
             self.played.append(TrueScene("shaft", began, self._track.now))
         else:
             self._operator.survey_manhole(seconds)

@@ -18,7 +18,7 @@ LABELS = (
 )
 """The defect classes, in the order of the YOLO class ids."""
 MATERIALS = ("clay", "concrete", "pvc", "corrugated", "brick", "iron")
-SCENES = ("title-card", "street", "shaft", "reset", "freeze", "frozen-camera", "dash", "pull-back")
+SCENES = ("title-card", "street", "shaft", "reset", "freeze", "frozen-camera", "dash", "wait", "pull-back")
 
 
 @dataclass(frozen=True)

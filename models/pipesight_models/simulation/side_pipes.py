@@ -7,7 +7,7 @@ import numpy as np
 
 from pipesight_models.simulation.camera import outward
 from pipesight_models.simulation.chance import Chance, to_bytes
-from pipesight_models.simulation.materials import skin
+from pipesight_models.simulation.materials import DIRT_COLOURS, skin
 from pipesight_models.simulation.view import FARTHEST, View, nonzero
 from pipesight_services.arrays import Array
 
@@ -98,8 +98,10 @@ def lining(chance: Chance, colour: Array, roughness: float) -> Array:
     return to_bytes(cv2.blur(texture, (3, 2)))
 
 
-def manhole(chance: Chance, z: float) -> SidePipe:
+def manhole(chance: Chance, z: float, weathered: bool = False) -> SidePipe:
     shaft = lining(chance, chance.tint((185, 170, 150)), chance.between(0.04, 0.14))
+    if weathered:
+        shaft = lining(chance, chance.tint(chance.pick(DIRT_COLOURS)) * 1.3, chance.between(0.05, 0.3))
     ladder = chance.whole(20, 320)
     for row in range(110, len(shaft), 60):
         cv2.rectangle(shaft, (ladder, row), (ladder + 36, row + 14), (35, 30, 28, 60), 3)
