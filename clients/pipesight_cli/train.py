@@ -1,5 +1,6 @@
 """`pipesight train`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -43,6 +44,9 @@ def features(
 def localizer(
     videos: logs.Videos,
     log: logs.LogFile,
+    truth: Annotated[
+        Path | None, option("--truth", "True intervals, where they are known, as the simulator's truth.json.")
+    ] = None,
     unlabelled: logs.Unlabelled = None,
     unlogged: logs.UnloggedVideos = logs.Unlogged.UNKNOWN,
     encoding: logs.Encoding = "utf-8",
@@ -68,6 +72,7 @@ def localizer(
 
         source = logs.log_source(log, encoding, time_offset, video_table, ignore_codes)
         archive = logs.archive_source(videos, source, unlabelled, unlogged, cache or out / "features")
+        archive = replace(archive, truth=truth)
         recipe, base = LocalizerRecipe(seed=seed), Bundle.open(bundle)
         if epochs == 0:
             trained = run_localizer_calibration(archive, base, out, say)

@@ -8,17 +8,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from typer.testing import CliRunner
 
 from pipesight_cli.app import app
 from pipesight_models.evaluation.log import LogSource
 from pipesight_models.pipespo import run_localizer
 from pipesight_models.pipespo.archive import ArchiveSource, open_archive
+from pipesight_models.pipespo.crops import random_crop
 from pipesight_models.pipespo.experiments import rank_by_frames
 from pipesight_models.pipespo.folds import split_by_pipe
 from pipesight_models.pipespo.mining import confirmed_spans
+from pipesight_models.pipespo.model import Outputs
 from pipesight_models.pipespo.networks import Networks, new_part
 from pipesight_models.pipespo.recipe import LocalizerRecipe
+from pipesight_models.pipespo.train_points import mined_masks
 from pipesight_models.pipespo.videos import LoggedVideo
 from pipesight_models.simulation import SurveySettings, write_surveys
 from pipesight_services.errors import InputError
@@ -68,6 +72,24 @@ def test_what_a_log_leaves_open_is_not_taught_as_sound_pipe(source, tmp_path):
     log.write_text("video,time,pipe\nsurvey-900010,5,A\nsurvey-900011,5,A\n")
     with pytest.raises(InputError, match="at least two pipes"):
         opened(replace(source, log=LogSource(log)))
+
+
+def test_true_intervals_are_taught_as_they_are(source, tmp_path):
+    truth = tmp_path / "truth.json"
+    known = {"survey-900010": [{"segment": [4, 10], "label": ""}], "survey-900020": []}
+    truth.write_text(json.dumps({"database": {stem: {"annotations": own} for stem, own in known.items()}}))
+    archive, _ = opened(replace(source, truth=truth))
+    assert [video.complete for video in archive.logged] == [True, False, False, True]
+    assert archive.logged[0].confirmed.tolist() == [[12, 30]]
+    crop = random_crop(archive.logged[0], 384, np.random.default_rng(0))
+    unsure = Outputs(*torch.full((3, 1, len(crop)), 0.5))
+    defect, sound = mined_masks(unsure, [crop], TOY)[:, 0].numpy()
+    assert defect.any()
+    assert defect.tolist() == crop.confirmed.tolist() == (~sound).tolist()
+
+    truth.write_text('{"database": {"other": {"annotations": []}}}')
+    with pytest.raises(InputError, match="names none of the videos"):
+        opened(replace(source, truth=truth))
 
 
 def test_no_pipe_is_on_both_sides_of_a_fold():

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,7 +26,7 @@ def inputs(batch, length):
 @pytest.fixture
 def model():
     torch.manual_seed(0)
-    return PipeSpo(WIDTHS, SMALL).eval().requires_grad_(False)
+    return PipeSpo(WIDTHS, replace(SMALL, early_motion=True)).eval().requires_grad_(False)
 
 
 def test_padding_changes_nothing(model):
@@ -44,11 +45,18 @@ def test_export_matches_torch_at_other_lengths(model):
             np.testing.assert_allclose(served[name], expected, atol=5e-3)
 
 
-def test_motion_acts_only_through_the_gate(model):
-    steps = inputs(1, 20)
+def test_the_papers_motion_acts_only_through_the_gate():
+    model, steps = PipeSpo(WIDTHS, SMALL).eval(), inputs(1, 20)
     before, after = model(steps), model(steps | {"motion": -3 * steps["motion"]})
     assert torch.equal(before.background, after.background)
     assert not torch.allclose(before.score, after.score)
+
+
+@pytest.mark.parametrize("motion", [True, False])
+def test_early_motion_reaches_the_encoder_unless_motion_is_off(motion):
+    model, steps = PipeSpo(WIDTHS, replace(SMALL, early_motion=True, motion=motion)).eval(), inputs(1, 20)
+    before, after = model(steps), model(steps | {"motion": -3 * steps["motion"]})
+    assert torch.equal(before.embedding, after.embedding) != motion
 
 
 @pytest.mark.parametrize(

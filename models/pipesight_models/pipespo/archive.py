@@ -1,11 +1,13 @@
 """An archive made ready to learn from: the log's times placed in the features, and the pipes split."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from pipesight_models.evaluation.intervals import read_segments
 from pipesight_models.evaluation.lateness import LATEST, drawn_back, likely_offset
 from pipesight_models.evaluation.log import Log, LogSource, VideoLog, read_log
 from pipesight_models.pipespo.videos import LoggedVideo, load_videos
@@ -23,6 +25,8 @@ class ArchiveSource:
     cache: Path
     unlabelled: Sequence[Path] = ()
     unlogged_are_clean: bool = False
+    truth: Path | None = None
+    """The true intervals of some or all of the videos, in ActivityNet's layout."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,8 @@ def open_archive(source: ArchiveSource, bundle: Bundle, report: Callable[[str], 
     others = {path.resolve() for path in source.unlabelled}
     candidates = [path for path in source.videos if path.resolve() not in others]
     log = read_log(source.log, [*candidates, *source.unlabelled], report)
-    if unlogged := [path for path in candidates if path not in log.videos]:
+    truth = _true_intervals(source.truth, candidates, report) if source.truth else {}
+    if unlogged := [path for path in candidates if path not in log.videos and path not in truth]:
         fate = (
             "clean pipe"
             if source.unlogged_are_clean
@@ -88,9 +93,10 @@ def open_archive(source: ArchiveSource, bundle: Bundle, report: Callable[[str], 
         report(
             f"{len(unlogged)} videos with no row in the log, such as {unlogged[0].name}, are taken as {fate}"
         )
-    labelled = {path for path in candidates if source.unlogged_are_clean or path in log.videos}
+    labelled = {path for path in candidates if source.unlogged_are_clean or path in log.videos} | set(truth)
     loaded = load_videos([*candidates, *source.unlabelled], bundle, source.cache, report)
     videos = [replace(video, pipe=log.pipes[path]) for path, video in loaded.items()]
+    videos = [video.with_truth(truth[video.path]) if video.path in truth else video for video in videos]
     if not any(video.path in labelled for video in videos):
         raise InputError(f"{source.log.path}: none of the videos that it names can be used")
     return Archive(
@@ -98,3 +104,15 @@ def open_archive(source: ArchiveSource, bundle: Bundle, report: Callable[[str], 
         [video for video in videos if video.path not in labelled],
         log,
     )
+
+
+def _true_intervals(truth: Path, videos: Sequence[Path], report: Callable[[str], None]) -> dict[Path, Array]:
+    segments = read_segments(truth)
+    known = [path for path in videos if path.stem in segments]
+    if not known:
+        raise InputError(f"{truth} names none of the videos")
+    stem, count = Counter(path.stem for path in known).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{truth}: {count} videos are called {stem}")
+    report(f"{truth} gives the intervals of {len(known)} of {len(videos)} videos")
+    return {path: np.array([(one.start, one.end) for one in segments[path.stem]]) for path in known}

@@ -13,6 +13,16 @@ def positions(steps: Tensor) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
+def surroundings(steps: Tensor, valid: Tensor | None, reaches: tuple[int, ...]) -> Tensor:
+    """Beside each step, the mean of so many steps before it, and after it. Past the ends there are zeros."""
+    columns = (steps if valid is None else steps * valid[..., None]).transpose(1, 2)
+    parts = [columns]
+    for reach in reaches:
+        means = functional.avg_pool1d(functional.pad(columns, (reach, reach)), reach, stride=1)
+        parts += [means[..., : -reach - 1], means[..., reach + 1 :]]
+    return torch.cat(parts, dim=1).transpose(1, 2)
+
+
 class Attention(nn.Module):
     """Pre-norm attention with a residual: to the sequence itself, or to `memory`."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from pipesight_models.pipespo.layers import Attention, FeedForward, Neighbourhood, positions
+from pipesight_models.pipespo.layers import Attention, FeedForward, Neighbourhood, positions, surroundings
 from pipesight_models.pipespo.prototypes import PrototypeMemory
 
 Inputs = dict[str, Tensor]
@@ -14,20 +14,23 @@ Inputs = dict[str, Tensor]
 
 INPUT_NAMES = ("static", "dynamic", "novelty", "classes", "motion")
 _DILATIONS = (1, 2, 4, 8, 16)
+_MOTION_REACHES = (24, 48, 96)  # The convolutions see too little to tell a stop to type from a long wait.
 _HIDDEN = 64
 _POSITION_SCALE = 0.3
 
 
 @dataclass(frozen=True)
 class Architecture:
-    width: int = 256
+    width: int = 128
     layers: int = 2
-    heads: int = 8
+    heads: int = 2
     feed_forward: int = 128
     prototypes: int = 8
     """Of each kind, defect and background. With 0 there is no memory, decoder or contrastive loss."""
     dynamic: bool = True
     motion: bool = True
+    early_motion: bool = False
+    """Whether the encoder reads the motion too, to weigh what is in view by how the camera came to it."""
     positions: bool = True
 
 
@@ -41,6 +44,9 @@ class SequenceEncoder(nn.Module):
     def __init__(self, widths: dict[str, int], shape: Architecture) -> None:
         super().__init__()
         names = ["static", "novelty", "classes", *(["dynamic"] if shape.dynamic else [])]
+        if shape.motion and shape.early_motion:
+            names.append("motion")
+            widths = widths | {"motion": widths["motion"] * (1 + 2 * len(_MOTION_REACHES))}
         # One projection each, so that two novelty values weigh as much as a thousand static ones.
         self.projections = nn.ModuleDict({name: nn.Linear(widths[name], shape.width) for name in names})
         self.dropout = nn.Dropout(0.2)
@@ -53,6 +59,8 @@ class SequenceEncoder(nn.Module):
         self.norm = nn.LayerNorm(shape.width)
 
     def forward(self, inputs: Inputs, valid: Tensor | None) -> Tensor:
+        if "motion" in self.projections:
+            inputs = inputs | {"motion": 2 * surroundings(inputs["motion"].tanh(), valid, _MOTION_REACHES)}
         steps = self.dropout(sum(projection(inputs[name]) for name, projection in self.projections.items()))
         if self.with_positions:
             steps = steps + _POSITION_SCALE * positions(steps)

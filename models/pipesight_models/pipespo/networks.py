@@ -128,6 +128,7 @@ def _identity(start: Networks, fold: Fold, recipe: LocalizerRecipe) -> dict[str,
     return {
         "data": [video.folder.name for video in (*fold.training, *fold.unlabelled)],
         "log": [(video.points.tolist(), video.unsure.tolist()) for video in fold.training],
+        "truth": [video.confirmed.tolist() for video in fold.training if video.complete],
         "starting weights": start.part.files,
         "features": start.part.features_id,
         "switches": start.part.architecture,

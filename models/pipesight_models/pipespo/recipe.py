@@ -7,7 +7,7 @@ from pipesight_models.pipespo.model import Architecture
 
 @dataclass(frozen=True)
 class LocalizerRecipe:
-    architecture: Architecture = field(default_factory=Architecture)
+    architecture: Architecture = field(default_factory=lambda: Architecture(early_motion=True))
     window: int = 384
     batch_size: int = 8
     steps_per_epoch: int = 50
@@ -28,7 +28,7 @@ class LocalizerRecipe:
     epochs: int = 12
     epochs_per_hour: float = 1.4
     """Of logged video, where that makes more than `epochs`."""
-    learning_rate: float = 4e-4
+    learning_rate: float = 8e-4
     weight_decay: float = 1e-3
     warmup_steps: int = 30
     kept_share: float = 0.0
@@ -54,10 +54,20 @@ class LocalizerRecipe:
     refiner_batch_size: int = 64
     refiner_overlap: float = 0.3
 
+    def from_truth(self, with_pretext: bool) -> "LocalizerRecipe":
+        """With nothing mined, no mistake feeds on itself, so training can be longer and bolder."""
+        return replace(
+            self._for_intervals(),
+            pretext_epochs=self.pretext_epochs * with_pretext,
+            epochs_per_hour=2.4,
+            learning_rate=1e-3,
+            refiner_epochs=8,
+        )
+
     def continuing(self, with_pretext: bool) -> "LocalizerRecipe":
         """Gentle enough to keep what a trained localizer knows. The paper's pretext rate would erase it."""
         return replace(
-            self,
+            self._for_intervals(),
             cross_validate_below=100,
             pretext_epochs=int(with_pretext),
             pretext_learning_rate=1e-3,
@@ -69,3 +79,7 @@ class LocalizerRecipe:
             refiner_epochs=5,
             refiner_learning_rate=5e-5,
         )
+
+    def _for_intervals(self) -> "LocalizerRecipe":
+        """The paper's loss suits a few mined steps. It blurs the ends of whole intervals, and joins them."""
+        return replace(self, focal_exponent=0.0, focal_weights=(0.6, 1.0))

@@ -44,6 +44,8 @@ def run_localizer_training(
     else:
         torch.manual_seed(recipe.seed)
         start, archive = Networks(archive.logged[0], new_part(base, recipe)), archive.placed({}, report)
+        if all(video.complete for video in archive.logged):
+            recipe = recipe.from_truth(with_pretext=bool(archive.unlabelled))
     recipe = replace(recipe, architecture=start.shape, window=start.part.window)
     hours = sum(len(video.times) for video in archive.logged) / STEPS_PER_SECOND / 3600
     recipe = replace(recipe, epochs=epochs or max(recipe.epochs, round(hours * recipe.epochs_per_hour)))
@@ -95,7 +97,11 @@ def _trained_start(
         {video.path: video.seconds(found[video.path]) for video in archive.logged}, report
     )
     logged = [
-        replace(video, confirmed=confirmed_spans(found[video.path], video.points, len(video.times), recipe))
+        video
+        if video.complete
+        else replace(
+            video, confirmed=confirmed_spans(found[video.path], video.points, len(video.times), recipe)
+        )
         for video in archive.logged
     ]
     return start, replace(archive, logged=logged)

@@ -51,7 +51,7 @@ def train_on_points(
             ]
             with mixed_precision(device):
                 outputs = model(*pad_batch(crops, device))
-            masks = _mine(outputs, crops, recipe)
+            masks = mined_masks(outputs, crops, recipe)
             loss = point_loss(outputs, masks, memory, recipe)
             optimizer.zero_grad()
             loss.backward()
@@ -89,11 +89,14 @@ def point_loss(
     return loss
 
 
-def _mine(outputs: Outputs, crops: Sequence[Crop], recipe: LocalizerRecipe) -> Tensor:
+def mined_masks(outputs: Outputs, crops: Sequence[Crop], recipe: LocalizerRecipe) -> Tensor:
     background = outputs.background.detach().cpu().numpy()
     masks = np.zeros((2, *background.shape), bool)
     for index, crop in enumerate(crops):
-        masks[:, index, : len(crop)] = mine_labels(background[index, : len(crop)], crop.points, recipe)
+        if crop.complete:
+            masks[BACKGROUND, index, : len(crop)] = True
+        else:
+            masks[:, index, : len(crop)] = mine_labels(background[index, : len(crop)], crop.points, recipe)
         masks[BACKGROUND, index, : len(crop)] &= ~(crop.unsure | crop.confirmed)
         masks[DEFECT, index, : len(crop)] |= crop.confirmed
     return torch.from_numpy(masks).to(outputs.score.device)

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +17,9 @@ from pipesight_services.inference.bundle import Bundle, features_id, sha256
 from pipesight_services.inspection.steps import SeenSteps
 from pipesight_services.video.reader import VideoReader
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 """Raise it when the same networks come to give other rows."""
+_LEAST_GAP = 3 * STEPS_PER_SECOND
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class LoggedVideo:
     """Spans that may hold a defect which has no point. Nothing in them is taught as sound pipe."""
     confirmed: Array = field(default_factory=lambda: np.zeros((0, 2), np.int64))
     """Spans that are taught as defect, whatever mining makes of them."""
+    complete: bool = False
+    """Whether `confirmed` holds its true intervals, so that all else is sound pipe and nothing is mined."""
 
     @property
     def rows(self) -> FeatureRows:
@@ -46,6 +49,14 @@ class LoggedVideo:
         """When each row starts, in seconds."""
         times: Array = np.load(self.folder / "steps.npy") / STEPS_PER_SECOND
         return times
+
+    def with_truth(self, intervals: Array) -> "LoggedVideo":
+        """`intervals` are in seconds."""
+        spans = np.searchsorted(self.times, np.array(sorted(intervals.tolist())).reshape(-1, 2))
+        # Taught with no gap between them, neighbouring defects would become one finding.
+        latest = spans[1:].sum(axis=1) // 2
+        spans[1:, 0] = np.clip(spans[:-1, 1] + _LEAST_GAP, spans[1:, 0], latest)
+        return replace(self, confirmed=spans[spans[:, 1] > spans[:, 0]], complete=True)
 
     def seconds(self, spans: Array) -> Array:
         times = self.times
