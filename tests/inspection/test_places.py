@@ -76,6 +76,18 @@ def test_flow_alone_never_joins_two_stops():
     assert len(placed(places, *stops, counter=places * np.nan)) == 2
 
 
+def test_flow_alone_never_hides_an_unnamed_stop_behind_a_glimpse():
+    sightings = seen("unclassified", 9, 20), seen("rupture", 64, 66)
+    assert len(placed(OUT_AND_BACK, *sightings, counter=OUT_AND_BACK * np.nan)) == 2
+
+
+def test_a_stop_that_only_its_approach_names_is_still_the_findings_time():
+    (finding,) = placed(
+        drive((10, 0.2), (10, 0), (9, 0.2)), seen("rupture", 7, 9), seen("unclassified", 9, 20)
+    )
+    assert (finding.best.label, finding.best.start, finding.best.end) == ("rupture", 8, 20)
+
+
 def test_reversing_with_no_box_and_no_stop_is_no_finding():
     assert placed(OUT_AND_BACK, seen("unclassified", 52, 60)) == []
 

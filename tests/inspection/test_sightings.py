@@ -115,6 +115,21 @@ def test_a_sure_track_outlasts_a_lapse_if_its_box_comes_back_in_place():
     assert summary(findings((looks("aaaa........AAAA"), []))) == [("a", 12, 16)]
 
 
+@pytest.mark.parametrize(
+    ("held", "expected"),
+    [
+        pytest.param([24, *[1] * 15, 24], [(0, 30), (30, 63)], id="two entries"),
+        pytest.param([24, *[1] * 6, 24], [(0, 54)], id="a nudge"),
+        pytest.param([9, *[1] * 15, 24], [(0, 48)], id="a pause before the turn"),
+        pytest.param([15] * 4, [(0, 60)], id="a slow source"),
+    ],
+)
+def test_two_long_stands_in_one_interval_are_two_findings(held, expected):
+    pictures = np.repeat(np.arange(len(held)), held)
+    seen = [replace(one, picture=n) for one, n in zip(looks("." * sum(held)), pictures, strict=True)]
+    assert [one[1:] for one in summary(findings((seen, [(0, len(seen))])))] == expected
+
+
 def test_one_picture_held_for_long_is_no_finding_by_itself():
     assert findings((looks("A" * 60, frozen=True), [])) == []
 

@@ -66,6 +66,12 @@ def test_intervals_survive_windows_and_chunks_of_any_length(seed):
     assert (found == (scores > 0)).all()
 
 
+@pytest.mark.parametrize(("dip", "expected"), [(0.25, [[30, 70], [80, 120]]), (0.65, [[30, 120]])])
+def test_only_a_deep_dip_parts_two_intervals(dip, expected):
+    scores = np.repeat(np.float32([0, 0.95, dip, 0.95, 0]), [30, 40, 10, 40, 30])
+    assert locate(scores, 16)[0] == expected
+
+
 def test_a_clean_pipe_and_an_empty_video_give_no_interval():
     assert locate(np.full(500, 0.02, np.float32), 16)[0] == []
     assert locate(np.zeros(0, np.float32), 16) == ([], [])

@@ -7,7 +7,7 @@ from pipesight_services.distance.track import DistanceTrack
 from pipesight_services.inspection.result import JOINT_LABELS, UNCLASSIFIED, Finding, Origin, Sighting
 
 _SHORTEST_STOP_SECONDS = 4.0
-_APPROACH_SECONDS, _ADJOINING_SECONDS = 10.0, 3.0
+_APPROACH_SECONDS, ADJOINING_SECONDS = 10.0, 3.0
 _UNBROKEN_SECONDS = 1.0
 _APPROACH_METRES = 1.0
 _RECURRING = 3
@@ -18,18 +18,18 @@ def group_sightings(sightings: Sequence[Sighting], track: DistanceTrack | None =
 
     `sightings` are in order. Two stops are never joined: the localizer told them apart.
     """
-    stops = list(filter(_is_stop, sightings))
+    stops = list(filter(is_stop, sightings))
     groups: dict[Sighting, list[Sighting]] = {}
     for sighting in sightings:
         lead = sighting
-        if not _is_stop(sighting):
+        if not is_stop(sighting):
             stop = _stop_for(sighting, stops)
             if stop and track and _driven_between(sighting, stop, track) > _APPROACH_METRES:
                 stop = None
             lead = stop or _glimpse_before(sighting, groups) or sighting
         groups.setdefault(lead, []).append(sighting)
     findings = [
-        Finding(max(group, key=lambda one: (_is_stop(one), one.confidence)), tuple(group))
+        Finding(max(group, key=lambda one: (is_stop(one), one.confidence)), tuple(group))
         for group in groups.values()
     ]
     return sorted(findings, key=lambda finding: finding.best.start)
@@ -46,7 +46,7 @@ def _fold_recurring(findings: list[Finding], label: str) -> list[Finding]:
 
     The joints may all be faulty, so they stay, as one finding. Its briefest sighting shows what they are.
     """
-    passed = [one for one in findings if not _is_stop(one.best) and one.best.label == label]
+    passed = [one for one in findings if not is_stop(one.best) and one.best.label == label]
     if len(passed) < _RECURRING:
         return findings
     briefest = min((finding.best for finding in passed), key=lambda one: one.end - one.start)
@@ -63,7 +63,7 @@ def _driven_between(glimpse: Sighting, stop: Sighting, track: DistanceTrack) -> 
     return reach[1] - reach[0] if reach else 0.0
 
 
-def _is_stop(sighting: Sighting) -> bool:
+def is_stop(sighting: Sighting) -> bool:
     return sighting.origin is Origin.LOCALIZER and sighting.end - sighting.start >= _SHORTEST_STOP_SECONDS
 
 
@@ -81,7 +81,7 @@ def _stop_for(glimpse: Sighting, stops: Sequence[Sighting]) -> Sighting | None:
     for stop in reversed(stops[max(following - 1, 0) : following + 1]):
         apart = max(stop.start - glimpse.end, glimpse.start - stop.end)
         approach = glimpse.label == stop.label != UNCLASSIFIED and glimpse.start < stop.start
-        reach = _APPROACH_SECONDS if approach else _ADJOINING_SECONDS
+        reach = _APPROACH_SECONDS if approach else ADJOINING_SECONDS
         if glimpse.label in (stop.label, UNCLASSIFIED) and apart <= reach:
             return stop
     return None

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pipesight_services.distance.track import DistanceTrack
+from pipesight_services.inspection.findings import ADJOINING_SECONDS, is_stop
 from pipesight_services.inspection.result import UNCLASSIFIED, Finding
 
 _SAME_STOP_SECONDS = 15.0
@@ -104,7 +105,8 @@ def _misfit(earlier: _Visit, later: _Visit, odometer: Odometer) -> tuple[bool, f
         same_spot = odometer.exact and not later.stopped and first.clock and second.clock
         fits = (alike or unnamed or same_spot) and apart <= odometer.tolerance + odometer.slip * back
         # Flow can mistake the direction, and must not cost a defect that the operator stopped at.
-        fits = fits and not restarted and (odometer.exact or not later.stopped)
+        may_hide_a_stop = later.stopped or (first.best.label == UNCLASSIFIED and not alike)
+        fits = fits and not restarted and (odometer.exact or not may_hide_a_stop)
     elif earlier.stopped and later.stopped:
         # Connections often face each other, and a view of the wall does not say which side it is.
         told_apart = first.best.label != "lateral" or (first.clock and second.clock)
@@ -128,4 +130,12 @@ def _merged(earlier: _Visit, later: _Visit) -> _Visit:
 
     lead = max(earlier, later, key=merit)
     sightings = sorted([*earlier.finding.sightings, *later.finding.sightings], key=lambda one: one.start)
-    return replace(lead, finding=replace(lead.finding, sightings=tuple(sightings)))
+    best, stop = lead.finding.best, later.finding.best
+    adjoins = stop.start - best.end <= ADJOINING_SECONDS
+    if lead is earlier and adjoins and is_stop(stop) and not is_stop(best):
+        # Only the approach had a box. It names the defect, but the stop is what there is to watch.
+        start, confidence = min(best.key_time, stop.start), max(best.confidence, stop.confidence)
+        longer = replace(best, start=start, end=stop.end, confidence=confidence, origin=stop.origin)
+        sightings = [longer if one is best else one for one in sightings if one is not stop]
+        best = longer
+    return replace(lead, finding=replace(lead.finding, best=best, sightings=tuple(sightings)))

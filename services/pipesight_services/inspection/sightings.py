@@ -14,6 +14,7 @@ from pipesight_services.features.rows import MAX_HOLD_STEPS, STEPS_PER_SECOND
 from pipesight_services.inference.manifest import DetectorPart
 from pipesight_services.inspection.looks import SWEEP_STRIDE, Look
 from pipesight_services.inspection.result import UNCLASSIFIED, Origin, Sighting
+from pipesight_services.inspection.stands import entries
 from pipesight_services.inspection.tracks import SAME_BOX, SAME_THING, BoxTrack, Tracker
 from pipesight_services.localizer.localizer import Interval
 
@@ -49,7 +50,8 @@ class SightingCollector:
             self._sweep(looks[outside_from : interval.start])
             self._add_tracks(self._tracker.finish())
             for piece in unbroken(looks[interval.start : interval.end], MAX_HOLD_STEPS):
-                self._add_interval(piece, interval.confidence, cuts)
+                for entry in entries(np.array([look.picture for look in piece])):
+                    self._add_interval(piece[entry], interval.confidence, cuts)
             outside_from = interval.end
         self._sweep(looks[outside_from:])
 

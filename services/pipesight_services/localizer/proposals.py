@@ -11,16 +11,24 @@ from pipesight_services.localizer.windows import Scored
 
 _SHORTEST = STEPS_PER_SECOND
 _SCORE_FLOOR = 0.02
+_DEEPEST_DIP = 0.5  # Of the peak.
 _BINS, _FLANK_BINS, _POINTS_PER_BIN = 12, 2, 2
 
 
 def propose(scored: Scored, part: LocalizerPart) -> tuple[Array, Floats]:
-    """Every run above any threshold, with its outer-inner contrast."""
+    """Every run above any threshold that has no deep dip, with its outer-inner contrast."""
     masks = [scored.score > least for least in part.score_thresholds]
     masks += [1 - scored.background > least for least in part.foreground_thresholds]
     spans = np.unique(np.concatenate([runs(mask) for mask in masks]), axis=0)
     spans = spans[spans[:, 1] - spans[:, 0] >= min(_SHORTEST, len(scored.score))]
+    spans = spans[np.array([_is_one_hill(scored.score[start:end]) for start, end in spans], bool)]
     return spans, contrast(spans, scored.score, part.flank_share)
+
+
+def _is_one_hill(score: Floats) -> bool:
+    """A deep dip parts two defects, though a span over both has the cleanest flanks."""
+    ordered = np.sort(score)
+    return bool(ordered[0] >= _DEEPEST_DIP * ordered[-_SHORTEST:][0])
 
 
 def contrast(spans: Array, score: Floats, flank_share: float) -> Floats:
