@@ -12,6 +12,8 @@ from pipesight_services.inference.manifest import OperatingPoint
 
 _THRESHOLDS = np.arange(5, 91) / 100
 _MOST_SOUND_FLAGGED = 0.03
+_ROUNDING = 0.03
+"""A score may be this much higher in half precision."""
 _WEIGHT_OF_RECALL = {Sensitivity.LOW: 0.5, Sensitivity.NORMAL: 1.0, Sensitivity.HIGH: 2.0}
 
 
@@ -27,7 +29,7 @@ def box_operating_points(
         return {}
     precisions, recalls = right / np.maximum(shown.sum(axis=1), 1), right / sum(map(len, truths))
     sound = np.array([boxes.confidences.max(initial=0) for boxes, truth in pairs if not len(truth)])
-    quiet = (sound >= _THRESHOLDS[:, None]).sum(axis=1) <= _MOST_SOUND_FLAGGED * len(sound)
+    quiet = (sound + _ROUNDING >= _THRESHOLDS[:, None]).sum(axis=1) <= _MOST_SOUND_FLAGGED * len(sound)
     points = {}
     for sensitivity, weight in _WEIGHT_OF_RECALL.items():
         merits = np.array([f_score(*pair, weight) for pair in zip(precisions, recalls, strict=True)])
