@@ -134,14 +134,15 @@ def test_one_picture_held_for_long_is_no_finding_by_itself():
     assert findings((looks("A" * 60, frozen=True), [])) == []
 
 
-def test_a_box_at_every_joint_is_one_finding_that_loses_no_sighting():
-    joints = PART.model_copy(update={"labels": ["disconnect", "rupture"]})
+@pytest.mark.parametrize("label", ["disconnect", "deposition"])
+def test_a_box_that_recurs_along_the_pipe_is_one_finding_that_loses_no_sighting(label):
+    joints = PART.model_copy(update={"labels": [label, "rupture"]})
     script = ("." * 10).join(["AAAAAA", "AAAA", "AAAAA", *["BBBB"] * 3, STOP])
     found = findings((looks(script), [(87, 102)]), part=joints)
     assert [(one.best.label, len(one.sightings)) for one in found] == [
-        ("disconnect", 3),
+        (label, 3),
         *[("rupture", 1)] * 3,
-        ("disconnect", 1),
+        (label, 1),
     ]
 
 

@@ -11,6 +11,7 @@ _APPROACH_SECONDS, ADJOINING_SECONDS = 10.0, 3.0
 _UNBROKEN_SECONDS = 1.0
 _APPROACH_METRES = 1.0
 _RECURRING = 3
+_RECURRING_LABELS = (*JOINT_LABELS, "deposition")
 
 
 def group_sightings(sightings: Sequence[Sighting], track: DistanceTrack | None = None) -> list[Finding]:
@@ -36,7 +37,7 @@ def group_sightings(sightings: Sequence[Sighting], track: DistanceTrack | None =
 
 
 def fold_recurring(findings: list[Finding]) -> list[Finding]:
-    for label in JOINT_LABELS:
+    for label in _RECURRING_LABELS:
         findings = _fold_recurring(findings, label)
     return findings
 
@@ -44,7 +45,8 @@ def fold_recurring(findings: list[Finding]) -> list[Finding]:
 def _fold_recurring(findings: list[Finding], label: str) -> list[Finding]:
     """A box at joint after joint that the operator drove past is mostly how this pipe's sound joints look.
 
-    The joints may all be faulty, so they stay, as one finding. Its briefest sighting shows what they are.
+    So is a deposit that comes and goes along the invert. All may be real, so they stay, as one finding. Its
+    briefest sighting shows what they are.
     """
     passed = [one for one in findings if not is_stop(one.best) and one.best.label == label]
     if len(passed) < _RECURRING:
