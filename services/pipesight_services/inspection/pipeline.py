@@ -34,7 +34,7 @@ from pipesight_services.inspection.steps import SeenSteps, Step
 from pipesight_services.jpeg import jpeg_bytes
 from pipesight_services.localizer.localizer import Localizer, LocalLocalizer, Stretch
 from pipesight_services.runtime.stages import timed, timed_items
-from pipesight_services.video.coverage import Gap, GapReason, measure_coverage
+from pipesight_services.video.coverage import GapReason, measure_coverage
 from pipesight_services.video.hardware import DecoderName
 from pipesight_services.video.info import VideoInfo
 from pipesight_services.video.reader import VideoReader
@@ -106,7 +106,7 @@ class Pipeline:
                             min(collector.earliest_needed(looks[-1]), follower.earliest_needed())
                         )
             with timed("findings"):
-                return _conclude(reader.info, collector.finish(), seen.gaps(), follower, surroundings, tracks)
+                return _conclude(reader.info, collector.finish(), seen, follower, surroundings, tracks)
 
     def _look(
         self, stretch: Stretch, waiting: _WaitingSteps, spool: FrameSpool, confidence: float
@@ -119,16 +119,18 @@ class Pipeline:
 def _conclude(
     video: VideoInfo,
     sightings: list[Sighting],
-    gaps: list[Gap],
+    seen: SeenSteps,
     follower: Follower,
     surroundings: Surroundings,
     scores: list[ScoreTrack],
 ) -> Analysis:
+    gaps = seen.gaps()
     track, path = follower.finish(video.duration)
     sightings, outside = surroundings.outside_pipe(sightings, track, path, gaps)
     # The last step may reach past the last frame.
     sightings = [replace(one, end=min(one.end, video.duration)) for one in sightings]
-    findings = place_findings(sightings, track, path, video.width / video.height)
+    placed = place_findings(sightings, track, path, video.width / video.height)
+    findings = [finding.with_key_times(seen.frame_time) for finding in placed]
     pipe = cover_pipe(track, path, measure_coverage(video.duration, gaps).gaps)
     passed = [one.gap for one in pipe.gaps if one.gap.reason in _BY_DISTANCE] if pipe else []
     outside = [(start, min(end, video.duration)) for start, end in outside]

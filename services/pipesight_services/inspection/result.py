@@ -1,6 +1,7 @@
 """What an analysis finds. Times are seconds from the first frame."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from pipesight_services.arrays import Floats
@@ -61,6 +62,10 @@ class Finding:
     end_distance: float | None = None
     """Both in the values of the analysis's track."""
     clock: Clock | None = None
+
+    def with_key_times(self, moved: Callable[[float], float]) -> "Finding":
+        new = {one: replace(one, key_time=moved(one.key_time)) for one in (self.best, *self.sightings)}
+        return replace(self, best=new[self.best], sightings=tuple(map(new.__getitem__, self.sightings)))
 
 
 @dataclass(frozen=True)

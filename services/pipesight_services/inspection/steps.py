@@ -44,6 +44,7 @@ class SeenSteps:
         self._quality = QualityGaps()
         self._gaps_passed = 0
         self._below_ground = 0
+        self._times: dict[int, float] = {}
 
     def __iter__(self) -> Iterator[tuple[Step, Image]]:
         return ((step, image) for step, image in self.with_unseen() if image is not None)
@@ -56,12 +57,17 @@ class SeenSteps:
             image = resize(sample.image, IMAGE_SIZE)
             reason = judge(image) or self._not_pipe(image)
             self._quality.add(sample.time, reason)
+            self._times[sample.step] = sample.time
             held = None if reason else (sample.step, image)
             if reason:
                 yield Step(sample.step, sample.step), None
             if held and self._spool:
                 self._spool.put(sample)
         yield from self._hold(held, round(self._reader.info.duration * STEPS_PER_SECOND))
+
+    def frame_time(self, step_start: float) -> float:
+        """When the frame that was sampled in a step is shown, which is where a player must seek."""
+        return max(self._times.get(round(step_start * STEPS_PER_SECOND), 0.0), step_start)
 
     def gaps(self) -> list[Gap]:
         """Call it once the steps have run out."""

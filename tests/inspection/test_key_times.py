@@ -1,0 +1,12 @@
+import av
+
+
+def test_a_key_time_is_when_its_frame_is_shown(survey, pipeline):
+    video, _ = survey
+    with av.open(video) as container:
+        shown = {round(frame.time, 3) for frame in container.decode(video=0)}
+    findings = pipeline.analyze(video).findings
+    times = {round(one.key_time, 3) for finding in findings for one in (finding.best, *finding.sightings)}
+
+    assert times <= shown
+    assert any(time % 1 for time in times), "whole seconds are both steps and frames, so they show nothing"
