@@ -74,10 +74,10 @@ def _drifting(rows: FeatureRows, random: np.random.Generator) -> Floats:
 
 def _as_on_other_pipe(values: Floats, random: np.random.Generator) -> Floats:
     """Another camera moves other features, and by other amounts. Sound pipe can look like a defect."""
-    values = values * random.lognormal(-0.1, 0.5, values.shape[1]).astype(np.float32)
+    varied: Floats = values * np.asarray(random.lognormal(-0.1, 0.5, values.shape[1]), np.float32)
     if random.random() < _DECOY_SHARE:
-        values += random.uniform(0.2, 0.7) * np.roll(values, random.integers(len(values)), axis=0)
-    return values
+        varied += random.uniform(0.2, 0.7) * np.roll(varied, int(random.integers(len(varied))), axis=0)
+    return varied
 
 
 def pad_batch(crops: Sequence[Crop], device: torch.device) -> tuple[Inputs, Tensor]:

@@ -73,7 +73,7 @@ class LocalizerRecipe:
             pretext_learning_rate=1e-3,
             epochs=2,
             steps_per_epoch=min(self.steps_per_epoch, 40),
-            learning_rate=1e-4,
+            learning_rate=2e-4,
             warmup_steps=10,
             kept_share=0.25,
             refiner_epochs=5,

@@ -47,7 +47,7 @@ class WornCamera:
         self._hunting = chance.wiggle(600, 12) * chance.pick((0.0, 0.0, 0.01, 0.04))
         self._veils = [_veil(chance) for _ in range(chance.pick((0, 0, 1, 2, 4)))]
         border = round(width * chance.pick((0, 0, 0.015, 0.04)))
-        self._black = [np.s_[:, :border], np.s_[:, width - border :]]
+        self._black: list[tuple[slice, slice]] = [np.s_[:, :border], np.s_[:, width - border :]]
         if text == "masked":
             top, left = chance.pick((0.03, 0.72)), chance.between(0, 0.2)
             bottom, right = top + chance.between(0.08, 0.26), left + chance.between(0.25, 0.8)
