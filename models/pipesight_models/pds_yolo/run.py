@@ -24,7 +24,7 @@ from pipesight_services.inference.manifest import DetectorPart
 
 _STRIDE = 32
 _DUPLICATES_NAMED = 20
-_MORE_LIKELY_THAN_NOT = 0.5
+_MORE_LIKELY_THAN_NOT, _THREE_TO_ONE = 0.5, 0.75
 
 
 def run_detector_training(
@@ -97,7 +97,8 @@ def pack_detector(model: DetectorModel, stills: Stills, recipe: DetectorRecipe) 
         backbone=recipe.backbone,
         changes=asdict(recipe.changes),
         confidence=confidence,
-        sweep_confidence=max(_MORE_LIKELY_THAN_NOT, confidence),
+        alert_confidence=max(_MORE_LIKELY_THAN_NOT, confidence),
+        sweep_confidence=max(_THREE_TO_ONE, confidence),
         operating_points=points,
         overlap=recipe.overlap,
         accuracy={"map50": round(scores.map50, 4), "map50_95": round(scores.map50_95, 4)} if scores else {},

@@ -54,7 +54,7 @@ class LocalWatcher:
                 image = converter.rgb(converter.progressive(picture.frame), part.input_size, 0)
                 [still] = look_at_stills([image], detector, part.confidence)
                 seen = still_message("", still, self._bundle)
-                yield Look(picture, seen.detections, seen.not_seen, part.sweep_confidence)
+                yield Look(picture, seen.detections, seen.not_seen, part.alert_confidence)
 
 
 def open_local_watcher(

@@ -74,14 +74,18 @@ class DetectorPart(Thresholded):
     confidence: float = Field(gt=0, le=1)
     """The least confidence of a box that is shown, and that can name a finding."""
     overlap: float = Field(gt=0, le=1)
-    sweep_confidence: float = Field(default=0.5, gt=0, le=1)
+    alert_confidence: float = Field(default=0.5, gt=0, le=1)
+    """The least confidence at which boxes raise a live alert."""
+    sweep_confidence: float = Field(default=0.75, gt=0, le=1)
     """The least confidence at which boxes alone make a finding, outside every interval."""
 
     def at(self, sensitivity: Sensitivity) -> "DetectorPart":
-        """With that sensitivity's thresholds. The sweep's keeps its share of the way up to certainty."""
+        """With that sensitivity's thresholds. The sweep's odds change by the same factor as a box's."""
         confidence = self.confidence_at(sensitivity)
-        doubt = (1 - self.sweep_confidence) * (1 - confidence) / max(1 - self.confidence, 1e-6)
-        return self.model_copy(update={"confidence": confidence, "sweep_confidence": 1 - doubt})
+        sure = self.sweep_confidence * confidence * (1 - self.confidence)
+        unsure = (1 - self.sweep_confidence) * (1 - confidence) * self.confidence
+        sweep = sure / (sure + unsure) if sure + unsure else self.sweep_confidence
+        return self.model_copy(update={"confidence": confidence, "sweep_confidence": sweep})
 
 
 class FeaturesPart(Part):

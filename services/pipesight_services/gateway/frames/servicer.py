@@ -49,7 +49,7 @@ class FrameServicer(frame_stream_pb2_grpc.FrameStreamServiceServicer):
             bundle=bundle_message(bundle),
             width=width,
             height=height,
-            alert_confidence=self._part.sweep_confidence,
+            alert_confidence=self._part.alert_confidence,
         )
 
     def add_to(self, server: grpc.Server) -> None:
