@@ -24,16 +24,14 @@ def predict(model, source, device="cpu"):
     video = next(Path(source).glob("*.mp4"), source)
     stride = 1 if stills else max(round(cv2.VideoCapture(video).get(cv2.CAP_PROP_FPS) / 3), 1)
     results = YOLO(model, "detect").predict(
-        source, stream=True, vid_stride=stride, device=device, verbose=False
+        source, stream=True, vid_stride=stride, device=device, conf=1.0, verbose=False
     )
-    boxes = [len(result.boxes) for result in results]
-    print(f"{len(boxes)} pictures, {sum(boxes)} boxes")
-    if not boxes or any(boxes):
-        sys.exit("The peer must see pictures, and spend no time on boxes that are only noise.")
+    if not sum(1 for _ in results):
+        sys.exit("The peer saw no pictures.")
 
 
 def export(folder, stills):
-    """Untrained weights cost what trained ones do. They find no box to suppress, which favours the peer."""
+    """Untrained weights cost what trained ones do. `predict` keeps no box, which favours the peer."""
     import cv2
     import numpy as np
     import torch
