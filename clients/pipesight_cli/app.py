@@ -22,8 +22,6 @@ from pipesight_cli import (
     train,
 )
 
-_YOUNG_OBJECTS = 20_000
-
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
@@ -62,9 +60,7 @@ def main() -> None:
     # The arrays are small and the cores are busy decoding, so these libraries' threads would only spin.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
-    # Searching the imported modules for garbage, as they load and at exit, is a fifth of a short run.
-    gc.set_threshold(_YOUNG_OBJECTS)
     try:
         app(prog_name="pipesight")
     finally:
-        gc.freeze()
+        gc.freeze()  # Searching every module for garbage at exit would be a tenth of a short run.

@@ -1,6 +1,8 @@
 """Several codecs at once, and frames left out, give what one codec gives from every frame."""
 
+import gc
 import threading
+import weakref
 from fractions import Fraction
 
 import av
@@ -70,3 +72,15 @@ def test_closing_in_the_middle_stops_every_codec(clip, sent, tmp_path):
         next(samples), next(samples), next(samples)
         assert len(set(threading.enumerate()) - before) == 3
     assert set(threading.enumerate()) <= before
+
+
+def test_a_closed_reader_frees_its_codecs_without_the_garbage_collector(clip):
+    gc.disable()
+    try:
+        with VideoReader(clip.path) as reader:
+            list(reader.samples(3))
+        parts = [weakref.ref(part) for part in (reader, reader._timeline)]
+        del reader
+        assert [part() for part in parts] == [None, None]
+    finally:
+        gc.enable()

@@ -70,6 +70,8 @@ class Dispatcher:
     def close(self) -> None:
         while self._lanes:
             self._lanes.pop().close()
+        # They refer back to the reader, whose codecs would then wait for the garbage collector.
+        del self._new_codec, self._slot_at
 
     def answers(
         self, packets: Iterable["av.Packet[Any] | None"]
