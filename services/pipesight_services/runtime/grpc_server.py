@@ -40,9 +40,10 @@ def serving_grpc(
     `services` maps each full name to the function that adds it. A call over `most_calls` gets
     RESOURCE_EXHAUSTED. Servicers raise domain errors, and never abort a call themselves.
     """
+    interceptor = GuardInterceptor(guard)
     server = grpc.server(
         ThreadPoolExecutor(most_calls, thread_name_prefix="grpc"),
-        interceptors=[GuardInterceptor(guard)],
+        interceptors=[interceptor],
         options=list({**dict(_OPTIONS), **(options or {})}.items()),
         maximum_concurrent_rpcs=most_calls,
     )
@@ -57,6 +58,7 @@ def serving_grpc(
     try:
         yield listener.address(port)
     finally:
+        interceptor.draining = True
         status.enter_graceful_shutdown()
         server.stop(DRAIN_SECONDS).wait()
 

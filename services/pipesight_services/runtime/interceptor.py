@@ -1,6 +1,7 @@
 """Around every gRPC call but health: check the caller, count the call, and turn errors into statuses."""
 
 import hmac
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +18,7 @@ Guard = Callable[[str, str | None], object]
 """Gets the method's path and the caller's token. To refuse the call, it raises."""
 
 _HEALTH = "/grpc.health.v1.Health/"
+_LINGER_SECONDS = 1.0
 
 
 def bearer_token(authorization: str | bytes | None) -> str | None:
@@ -41,6 +43,7 @@ def secret_guard(secret: str) -> Guard:
 class GuardInterceptor(grpc.ServerInterceptor):
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
+        self.draining = False
 
     def intercept_service(self, continuation: Callable[..., Any], details: grpc.HandlerCallDetails) -> Any:
         handler = continuation(details)
@@ -64,6 +67,10 @@ class GuardInterceptor(grpc.ServerInterceptor):
         def stream(requests: Iterator[object], context: grpc.ServicerContext) -> Iterator[object]:
             with self._guarded(details.method, context):
                 yield from call(requests, context)
+                if self.draining:
+                    # The socket closes with the stream. A caller that is still acknowledging the last
+                    # answers would be reset, and lose them.
+                    time.sleep(_LINGER_SECONDS)
 
         # Every request is taken as a stream, or gRPC would read a stranger's message before the guard ran.
         codecs = (handler.request_deserializer, handler.response_serializer)
