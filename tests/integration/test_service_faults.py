@@ -90,19 +90,15 @@ def test_a_video_that_keeps_killing_a_service_fails(server, localizer, tmp_path_
     (localizer.folder / "poisoned").touch()
     name = client.submit(short_survey(tmp_path_factory), request_id="poison", distance_table=DISTANCES).name
 
-    def supervise(until):
-        ended = state(client.get(name)) == until
+    def supervise():
+        ended = state(client.get(name)) == "FAILED"
         if not localizer.is_running():
             deaths.append(localizer.exit_status())
             localizer.start()
-        return ended
+        return ended and len(deaths) >= MOST_LOSSES  # Its socket closes before it has quite gone.
 
-    eventually(lambda: supervise("FAILED"))
+    eventually(supervise)
     assert ErrorReason.Name(client.get(name).error_reason) == "ERROR_REASON_SERVICE_CRASHED"
+    assert deaths == [-signal.SIGKILL] * MOST_LOSSES
     (localizer.folder / "poisoned").unlink()
-    client.reanalyze(name)
-    eventually(lambda: supervise("SUCCEEDED"))  # The last death may be noticed only now.
-    assert client.get(name).findings
-    # A try that finds its channel still reconnecting counts as a loss too, and kills nothing.
-    assert set(deaths) == {-signal.SIGKILL}
-    assert MOST_LOSSES / 2 < len(deaths) <= MOST_LOSSES
+    assert client.wait(client.reanalyze(name).name).findings
