@@ -20,8 +20,9 @@ def conda_bin(name, *packages):
             assert shutil.which("micromamba"), f"these tests need micromamba, to fetch {' '.join(packages)}"
             shutil.rmtree(prefix, ignore_errors=True)
             create = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix]
-            subprocess.run(
-                [*create, "--override-channels", "--channel", "conda-forge", *packages], check=True
-            )
+            with FileLock(_HOME / "micromamba.lock"):  # The environments share one cache of packages.
+                subprocess.run(
+                    [*create, "--override-channels", "--channel", "conda-forge", *packages], check=True
+                )
             stamp.write_text(recipe)
     return prefix / "bin"

@@ -15,6 +15,7 @@ from datetime import timedelta
 import grpc
 
 import gateway_faults
+from free_ports import free_port
 from pipesight import ApiError, Client
 from pipesight.channel import bearer, open_channel
 from pipesight.v1.inspection_pb2 import DistanceReading, Inspection, InspectionState, Upload
@@ -86,7 +87,7 @@ class Server:
         self.folder = folder
         self._log = folder / f"{role or 'serve'}.log"
         self.options = ["serve", *([role] if role else []), "--data-dir", self.data, *options]
-        self._ports = (0, 0)
+        self._ports = (free_port(), free_port())
         self._open = []
         self.process = None
 
@@ -121,8 +122,8 @@ class Server:
         except BaseException:
             self.kill()
             raise
-        if ready := re.search(r"gRPC on (\S+:(\d+)) and HTTP on (\S+:(\d+))", self.log[earlier:]):
-            self.address, self.url, self._ports = ready[1], ready[3], (int(ready[2]), int(ready[4]))
+        if ready := re.search(r"gRPC on (\S+) and HTTP on (\S+:\d+)", self.log[earlier:]):
+            self.address, self.url = ready.groups()
         if metrics := re.search(r"metrics on port (\d+)", self.log[earlier:]):
             self.metrics_address = f"127.0.0.1:{metrics[1]}"
         return self

@@ -6,9 +6,10 @@ import secrets
 import subprocess
 from contextlib import ExitStack
 
+from free_ports import free_port
 from gateway_server import eventually
 from manifests import DEPLOY, kubernetes_bin
-from model_services.processes import Process, free_port
+from model_services.processes import Process
 
 
 class _Program(Process):

@@ -10,8 +10,8 @@ from urllib.parse import quote
 import av
 
 from conda_programs import conda_bin
+from free_ports import free_port
 from gateway_server import eventually
-from model_services.processes import free_port
 from numbered_pictures import numbered
 
 FPS = 10

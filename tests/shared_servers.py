@@ -18,8 +18,9 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from conda_programs import conda_bin
+from free_ports import free_port
 from gateway_server import PATIENCE, Server
-from model_services.processes import Process, free_port
+from model_services.processes import Process
 
 PASSWORD = "never-in-a-log"
 

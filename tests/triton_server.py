@@ -12,7 +12,8 @@ from pathlib import Path
 
 from tritonclient.grpc import InferenceServerClient, InferenceServerException
 
-from model_services.processes import Process, free_port
+from free_ports import free_port
+from model_services.processes import Process
 
 _HOME = Path(__file__).parents[1] / "build" / "triton"
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -40,7 +41,9 @@ def install_triton():
             stamp.write_text(recipe)
         backend = _TRITON / "backends" / "onnxruntime"
         backend.mkdir(exist_ok=True)
-        shutil.copy(Path(__file__).with_name("triton_onnx_backend.py"), backend / "model.py")
+        # At a stroke, since another worker's Triton may be reading it.
+        draft = shutil.copy(Path(__file__).with_name("triton_onnx_backend.py"), backend / "model.new")
+        draft.replace(backend / "model.py")
 
 
 class Triton(Process):

@@ -13,9 +13,10 @@ import pytest
 
 from clips import frames_of, write_clip
 from conda_programs import conda_bin
+from free_ports import free_port
 from gateway_server import short_survey
 from manifests import DEPLOY, OVERLAYS, containers, rendered, templates
-from model_services.processes import Process, free_port
+from model_services.processes import Process
 from pipesight import Client
 from pipesight_services.inference.bundle import Bundle, starter_folder
 

@@ -9,10 +9,10 @@ from kubernetes import client, config
 from typer.testing import CliRunner
 
 import gateway_server
+from free_ports import free_port
 from gateway_server import eventually
 from kubernetes_cluster import Cluster
 from manifests import COMPONENT, DEPLOY, OVERLAYS, rendered, templates
-from model_services.processes import free_port
 from pipesight_cli.app import app
 
 EDGE = "pipesight/edge"

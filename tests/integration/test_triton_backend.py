@@ -9,8 +9,9 @@ from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 
 from damaged_graphs import scaled_output
+from free_ports import free_port
 from gateway_server import eventually
-from model_services.processes import free_port, retried
+from model_services.processes import retried
 from model_services.samples import with_other_detector
 from pipesight_models.export.triton import write_nano_repositories, write_repositories
 from pipesight_models.export.triton_config import TritonModel

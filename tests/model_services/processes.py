@@ -1,9 +1,7 @@
 """Servers as real processes, which a test can freeze, kill and start again on the same port."""
 
 import os
-import random
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -11,19 +9,12 @@ from contextlib import suppress
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from free_ports import free_port
 from gateway_server import PATIENCE, eventually
 from pipesight.channel import open_channel
 from pipesight_services.errors import OverloadedError, UnavailableError
 
 SECRET = "only-for-tests"
-
-
-def free_port():
-    """Below the kernel's own range, so that no outgoing connection takes it while its server is down."""
-    while True:
-        with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", random.SystemRandom().randrange(15_000, 32_000)))
-            return probe.getsockname()[1]
 
 
 def retried(call):

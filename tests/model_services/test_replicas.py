@@ -6,8 +6,9 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
+from free_ports import free_port
 from gateway_server import eventually
-from model_services.processes import SECRET, free_port, health, retried
+from model_services.processes import SECRET, health, retried
 from pipesight_services.detector.remote import RemoteDetector
 from pipesight_services.errors import UnavailableError
 from pipesight_services.model_services.hosting import serving_stage

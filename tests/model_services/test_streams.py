@@ -7,8 +7,9 @@ from queue import SimpleQueue
 import grpc
 import pytest
 
+from free_ports import free_port
 from gateway_server import eventually
-from model_services.processes import SECRET, free_port, health, retried
+from model_services.processes import SECRET, health, retried
 from model_services.samples import pictures, with_settings
 from pipesight.channel import bearer, open_channel
 from pipesight.v1.features_pb2 import ExtractFeaturesRequest, VideoStep

@@ -8,9 +8,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from free_ports import free_port
 from gateway_faults import with_fault
 from gateway_server import DISTANCES, PATIENCE, eventually, pipesight, state
-from model_services.processes import free_port, health
+from model_services.processes import health
 from pipesight_services.errors import SettingsError
 from pipesight_services.gateway.store.database import Database
 from pipesight_services.gateway.store.in_bucket import Bucket
