@@ -8,14 +8,15 @@ import pytest
 
 import gateway_faults
 from certificates import certificate
+from free_ports import free_port
 from gateway_server import DISTANCES, Server, eventually, short_survey, state
-from model_services.processes import SECRET, ModelService, free_port, health
+from model_services.processes import SECRET, ModelService, health
 from pipesight.v1.error_reason_pb2 import ErrorReason
 from pipesight_services.errors import UnavailableError
 from pipesight_services.gateway.jobs.setbacks import MOST_LOSSES
 from pipesight_services.inference.bundle import Bundle
-from pipesight_services.inspection.topology import RemoteServices
-from pipesight_services.model_services.readiness import readiness_checks
+from pipesight_services.model_services.connection import Connection
+from pipesight_services.model_services.readiness import check_service
 from prometheus_server import samples
 
 
@@ -71,8 +72,7 @@ def test_one_request_id_runs_from_the_upload_to_the_model_service(server, locali
 
 def test_a_service_is_trusted_only_by_its_authority_and_under_its_name(localizer, tmp_path):
     def check(address, authority):
-        remote = RemoteServices(localizer=address, secret=SECRET, ca_file=authority)
-        readiness_checks(Bundle.open(), remote)[0]()
+        check_service(Connection("localizer", address, SECRET, authority))
 
     check(localizer.address, localizer.authority)
     wrong = [

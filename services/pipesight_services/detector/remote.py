@@ -20,13 +20,13 @@ class RemoteDetector:
         self, part: DetectorPart, address: str, secret: str | None, ca_file: Path | None = None
     ) -> None:
         self._size, self._models_id = part.input_size, models_id(part)
-        self._connection = Connection("detector", address, secret, ca_file)
-        self._method = DetectorServiceStub(self._connection.channel).DetectBoxes
+        self.connection = Connection("detector", address, secret, ca_file)
+        self._method = DetectorServiceStub(self.connection.channel).DetectBoxes
 
     def detect(self, images: Sequence[Image], confidence: float) -> list[Boxes]:
         found: list[Boxes] = []
         for batch in batched(images, MAX_REQUEST_PICTURES):
             pictures = (picture_message(image, self._size) for image in batch)
             request = DetectBoxesRequest(models_id=self._models_id, pictures=pictures, confidence=confidence)
-            found.extend(map(boxes_of, self._connection.call(self._method, request).pictures))
+            found.extend(map(boxes_of, self.connection.call(self._method, request).pictures))
         return found

@@ -23,11 +23,11 @@ class RemoteFeatureExtractor:
         self, part: FeaturesPart, address: str, secret: str | None, ca_file: Path | None = None
     ) -> None:
         self._size, self._models_id = part.input_size, models_id(part)
-        self._connection = Connection("features", address, secret, ca_file)
-        self._method = FeaturesServiceStub(self._connection.channel).ExtractFeatures
+        self.connection = Connection("features", address, secret, ca_file)
+        self._method = FeaturesServiceStub(self.connection.channel).ExtractFeatures
 
     def extract(self, images: Iterable[Image]) -> Iterator[FeatureRows]:
-        responses = self._connection.stream(self._method, self._requests(images), REQUESTS_AHEAD)
+        responses = self.connection.stream(self._method, self._requests(images), REQUESTS_AHEAD)
         return (rows_of(chunk) for response in responses for chunk in response.chunks)
 
     def _requests(self, images: Iterable[Image]) -> Generator[ExtractFeaturesRequest, None, None]:

@@ -124,7 +124,7 @@ class Server:
         analyses = Analyses(
             self._store,
             self._pipeline(),
-            readiness_checks(self._bundle, self._remote),
+            readiness_checks(self._pipeline(), self._bundle, self._remote.triton),
             Outcomes(self._store, self._bundle, self._tables),
             self._time_limit,
             role.jobs_at_once,

@@ -19,12 +19,12 @@ class RemoteLocalizer:
         self, part: LocalizerPart, address: str, secret: str | None, ca_file: Path | None = None
     ) -> None:
         self._models_id = models_id(part)
-        self._connection = Connection("localizer", address, secret, ca_file)
-        self._method = LocalizerServiceStub(self._connection.channel).LocateIntervals
+        self.connection = Connection("localizer", address, secret, ca_file)
+        self._method = LocalizerServiceStub(self.connection.channel).LocateIntervals
 
     def locate(self, chunks: Iterable[FeatureRows]) -> Iterator[Stretch]:
         # The localizer is quick, and every row sent ahead would keep one more frame in the spool.
-        responses = self._connection.stream(self._method, self._requests(chunks), ahead=0)
+        responses = self.connection.stream(self._method, self._requests(chunks), ahead=0)
         return (stretch_of(stretch) for response in responses for stretch in response.stretches)
 
     def _requests(self, chunks: Iterable[FeatureRows]) -> Generator[LocateIntervalsRequest, None, None]:

@@ -6,9 +6,12 @@ from functools import partial
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from pipesight_services.detector.remote import RemoteDetector
 from pipesight_services.errors import UnavailableError
+from pipesight_services.features.remote import RemoteFeatureExtractor
 from pipesight_services.inference.bundle import Bundle
-from pipesight_services.inspection.topology import RemoteServices
+from pipesight_services.inspection.pipeline import Pipeline
+from pipesight_services.localizer.remote import RemoteLocalizer
 from pipesight_services.model_services.connection import Connection
 
 NOT_READY = "its Triton is not ready"
@@ -18,15 +21,16 @@ Check = Callable[[], None]
 """Raises UnavailableError, and says what is down."""
 
 
-def readiness_checks(bundle: Bundle, remote: RemoteServices) -> list[Check]:
-    addresses = {"features": remote.features, "localizer": remote.localizer, "detector": remote.detector}
+def readiness_checks(pipeline: Pipeline, bundle: Bundle, triton: str | None) -> list[Check]:
+    """On the pipeline's own channels, since another may find a restarted service before they do."""
+    stages = (pipeline.extractor, pipeline.localizer, pipeline.detector)
     checks: list[Check] = [
-        partial(_check_service, Connection(stage, address, remote.secret, remote.ca_file))
-        for stage, address in addresses.items()
-        if address
+        partial(check_service, stage.connection)
+        for stage in stages
+        if isinstance(stage, RemoteFeatureExtractor | RemoteLocalizer | RemoteDetector)
     ]
-    if remote.triton and not all(addresses.values()):
-        checks.append(partial(_check_triton, triton_probe(bundle, remote.triton), remote.triton))
+    if triton and len(checks) < len(stages):
+        checks.append(partial(_check_triton, triton_probe(bundle, triton), triton))
     return checks
 
 
@@ -36,7 +40,7 @@ def triton_probe(bundle: Bundle, address: str) -> Callable[[], bool]:
     return TritonBackend(bundle, address).is_ready
 
 
-def _check_service(connection: Connection) -> None:
+def check_service(connection: Connection) -> None:
     check = HealthStub(connection.channel).Check  # type: ignore[attr-defined]
     answer = connection.call(check, HealthCheckRequest())
     if answer.status != HealthCheckResponse.SERVING:

@@ -110,7 +110,7 @@ class Analyses:
                         path, attempt.note_progress, distance_request(asked), sensitivity_of(asked)
                     )
                 except UnavailableError as error:
-                    if self._checks and NOT_READY not in str(error) and not self._was_reconnecting(error):
+                    if self._checks and NOT_READY not in str(error):
                         setbacks.note_loss(attempt.seconds_read)
                     raise
             self._outcomes.succeed(attempt, analysis)
@@ -123,17 +123,6 @@ class Analyses:
                 failure = api_error(error)
                 attempt.outlasting(partial(self._outcomes.fail, record, failure.reason, str(failure)))
         return ""
-
-    def _was_reconnecting(self, error: UnavailableError) -> bool:
-        """The checks have channels of their own, which may find a restarted service before the pipeline's."""
-        if "all backends failing" not in str(error):
-            return False
-        try:
-            for check in self._checks:
-                check()
-        except _PASSING:
-            return False
-        return True
 
     def _wait(self, record: Record, cause: str, setbacks: Setbacks) -> None:
         _log.warning("%s waits: %s", record.name, cause)
