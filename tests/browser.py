@@ -26,6 +26,14 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program, args=_QUIET)
 
 
+def sign_in(page, token, reviewer):
+    expect(page.get_by_role("button", name="Sign in")).to_be_enabled()
+    page.get_by_label("Access token").fill(token)
+    page.get_by_label("Your name").fill(reviewer)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Inspections", exact=True)).to_be_visible()
+
+
 @contextmanager
 def signed_in(browser, url, token, reviewer="", size=(1440, 860)):
     """A page at the queue. `page.errors` collects what the browser logs as errors."""
@@ -38,8 +46,5 @@ def signed_in(browser, url, token, reviewer="", size=(1440, 860)):
         page.on("console", lambda line: page.errors.append(line.text) if line.type == "error" else None)
         page.on("pageerror", lambda error: page.errors.append(error.stack))
         page.goto(url)
-        page.get_by_label("Access token").fill(token)
-        page.get_by_label("Your name").fill(reviewer)
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("heading", name="Inspections", exact=True)).to_be_visible()
+        sign_in(page, token, reviewer)
         yield page

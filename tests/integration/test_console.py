@@ -1,6 +1,7 @@
 """The console in real Chromium, against a real server."""
 
 import re
+import threading
 import uuid
 import zipfile
 from contextlib import closing
@@ -11,9 +12,9 @@ import pytest
 from playwright.sync_api import expect
 
 from archive_forms import FORMS
-from browser import chromium, signed_in
+from browser import chromium, sign_in, signed_in
 from clips import frames_of, write_clip
-from gateway_server import Server, state
+from gateway_server import Server, eventually, state
 from pipesight.v1.inspection_pb2 import Pipe
 from pipesight.v1.survey_pb2 import DECISION_ACCEPTED, DECISION_PENDING, DECISION_REJECTED
 from pipesight.wording import seconds
@@ -88,6 +89,13 @@ def saved(page):
     expect(page.locator(".summary [role=status]")).to_have_text("Saved")
 
 
+def outage(page, urls, handle):
+    """Returns how to end it. The route stays, because `unroute` can strand any request that is under way."""
+    ended = threading.Event()
+    page.route(urls, lambda route: route.continue_() if ended.is_set() else handle(route))
+    return ended.set
+
+
 def interlaced_survey(folder):
     """Simulated, with three black seconds at its end."""
     settings = SurveySettings(duration=32, width=320, height=240, fps=5, labels=("rupture", "obstacle"))
@@ -114,7 +122,7 @@ def test_from_an_upload_to_a_signed_export_by_keyboard(page, server, token, tmp_
     expect(page.locator(".transport")).not_to_contain_text("Preparing")
     page.keyboard.press("ArrowRight")
     page.keyboard.press("ArrowLeft")  # The video, at the key frame's time.
-    assert page.evaluate(DIFFERENCE_FROM_KEY_FRAME) < 4
+    eventually(lambda: page.evaluate(DIFFERENCE_FROM_KEY_FRAME) < 4)  # It is painted after `seeked`.
     page.locator(".steps li[aria-current]").click()
     page.evaluate(NOTE_FIRST_FRAMES)
     page.keyboard.press(" ")
@@ -250,14 +258,14 @@ def test_a_failed_or_refused_save_is_shown_and_loses_no_typing(page, other):
     page.keyboard.press("s")
     page.keyboard.press("Escape")
 
-    page.route(REVIEW_CALL, lambda route: (route.fetch(), route.abort()))  # Only the answer is lost.
+    end_outage = outage(page, REVIEW_CALL, lambda route: (route.fetch(), route.abort()))  # Only of answers.
     enter(page, "m", "typed in an outage")
     page.keyboard.press("a")
     expect(page.get_by_text("not saved yet")).to_be_visible()
     page.once("dialog", lambda question: question.dismiss())
     page.get_by_role("link", name="Inspections").click()
     assert other.get().observations[0].decision == DECISION_PENDING
-    page.unroute(REVIEW_CALL)
+    end_outage()
     saved(page)
     first = other.get().observations[0]
     assert (first.remark, first.decision) == ("typed in an outage", DECISION_ACCEPTED)
@@ -290,8 +298,7 @@ def test_edits_outlast_the_session(page, token, other):
         act()
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Sign in, in a new tab").click()
-    opened.value.get_by_label("Access token").fill(token)
-    opened.value.get_by_role("button", name="Sign in").click()
+    sign_in(opened.value, token, "coder 1")
     saved(page)
     box = other.get().observations[0].box
     assert (box.left, box.top, box.right, box.bottom) == pytest.approx((0.25, 0.25, 0.75, 0.75), abs=0.01)
@@ -302,19 +309,14 @@ def test_a_folders_upload_resumes_after_the_tab_was_closed(page, server, token, 
     (folder / "notes.txt").write_text("no video")
     (folder / "a.MPG").write_bytes(content := np.random.default_rng(1).bytes(5 << 20))
     offsets = []
-
-    def pass_first_chunk(route):
-        offsets.append(int(re.search(r"offset=(\d+)", route.request.url)[1]))
-        return route.abort() if offsets[-1] else route.continue_()
-
-    page.route("**/video?*", pass_first_chunk)
+    page.on("request", lambda request: offsets.extend(map(int, re.findall(r"offset=(\d+)", request.url))))
+    end_outage = outage(page, re.compile(r"/video\?offset=[1-9]"), lambda route: route.abort())
     page.locator("input[webkitdirectory]").set_input_files(folder)
     expect(page.locator(".uploads")).to_contain_text(re.compile("1 other file skipped.*Trying again"))
     page.on("dialog", lambda question: question.accept())
     page.reload()
-    page.unroute("**/video?*")
-    page.on("request", lambda request: offsets.extend(map(int, re.findall(r"offset=(\d+)", request.url))))
     expect(page.locator("tbody tr")).to_contain_text("Uploading 20%")
+    end_outage()
     drag = {"x": 500, "y": 400, "data": {"items": [], "files": [str(folder)], "dragOperationsMask": 1}}
     protocol = page.context.new_cdp_session(page)
     for kind in ("dragEnter", "dragOver", "drop"):
@@ -352,8 +354,25 @@ def test_a_browser_keeps_the_unit_but_not_the_last_persons_certificate(page, tok
     unit.select_option("DISTANCE_UNIT_FEET")
     page.evaluate("localStorage.certificate = 'U-1'")
     page.get_by_role("button", name="Sign out").click()
-    page.get_by_label("Access token").fill(token)
-    page.get_by_label("Your name").fill("coder 2")
-    page.keyboard.press("Enter")
+    sign_in(page, token, "coder 2")
     expect(unit).to_have_value("DISTANCE_UNIT_FEET")
     assert page.evaluate("localStorage.certificate") is None
+
+
+def test_what_is_typed_before_the_sign_in_script_has_come_is_kept(page, token):
+    held = []
+    page.route("**/sign-in.js", lambda route: held.append(route))
+    page.get_by_role("button", name="Sign out").click(no_wait_after=True)
+    page.get_by_label("Access token").fill(token)
+    page.get_by_label("Your name").fill("coder 2")
+    button = page.get_by_role("button", name="Sign in")
+    eventually(lambda: button.is_disabled() and held)[0].continue_()
+    button.click()
+    expect(page.locator("#account")).to_contain_text("coder 2")
+
+
+def test_a_first_request_that_is_never_answered_ends_in_a_message(page):
+    page.add_init_script("AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 1)")
+    page.route("**/v1/session", lambda route: None)
+    page.reload()
+    expect(page.locator("main")).to_contain_text("The server cannot be reached")

@@ -1,5 +1,7 @@
 // The server's public API, as JSON over HTTP.
 
+const ANSWER_MS = 120_000;
+
 export const session = {};
 
 export class ApiError extends Error {
@@ -28,11 +30,11 @@ export const call = (method, request = {}) =>
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify(request),
-    signal: AbortSignal.timeout(120_000),
+    signal: AbortSignal.timeout(ANSWER_MS),
   });
 
 export async function loadSession() {
-  return Object.assign(session, await sendForJson("/v1/session"));
+  return Object.assign(session, await sendForJson("/v1/session", { signal: AbortSignal.timeout(ANSWER_MS) }));
 }
 
 export const fileUrl = (inspection, path) => `/v1/${inspection.name}/files/${path}?run=${inspection.run}`;

@@ -3,7 +3,7 @@ import { capital } from "./wording.js";
 
 const form = document.querySelector("form");
 const problem = form.querySelector(".problem");
-form.reviewer.value = localStorage.reviewer ?? "";
+form.reviewer.value ||= localStorage.reviewer ?? "";
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
@@ -21,6 +21,7 @@ form.addEventListener("submit", async (event) => {
     problem.hidden = false;
   }
 });
+form.querySelector("button").disabled = false; // Until now, a press would have been lost.
 
 // A link from another site arrives without the cookie, although the session is alive.
 const followed = performance.getEntriesByType("navigation")[0]?.type === "navigate";
