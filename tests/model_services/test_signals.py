@@ -1,4 +1,4 @@
-"""The stop signal that every server and the edge agent wait for."""
+"""How every server and the edge agent stop."""
 
 import signal
 import subprocess
@@ -36,3 +36,26 @@ def test_a_signal_to_any_thread_starts_the_drain_and_a_second_ends_it(number):
         assert process.stdout.readline() == "draining\n"
         print(int(number), file=process.stdin, flush=True)
         assert process.wait() == 128 + number
+
+
+LEAVING_WITH_A_BUSY_THREAD = """
+import threading, numpy as np
+from pipesight_services.detector.detector import LocalDetector
+from pipesight_services.inference.backend import open_backend
+from pipesight_services.inference.bundle import Bundle
+from pipesight_services.runtime.process import leave_soon
+
+def detect():
+    while detector.detect([np.zeros((64, 64, 3), np.uint8)], 0.5):
+        busy.set()
+
+bundle, busy = Bundle.open(), threading.Event()
+detector = LocalDetector(bundle.detector, open_backend(bundle))
+threading.Thread(target=detect, daemon=True).start()
+busy.wait()
+leave_soon()
+"""
+
+
+def test_a_thread_that_is_still_in_a_network_does_not_abort_the_exit():
+    subprocess.run([sys.executable, "-c", LEAVING_WITH_A_BUSY_THREAD], check=True, timeout=PATIENCE)

@@ -1,5 +1,6 @@
 """A server process's end."""
 
+import atexit
 import os
 import signal
 import threading
@@ -36,7 +37,11 @@ def stop_signal() -> threading.Event:
 
 
 def leave_soon(status: int = 0) -> None:
-    """After a drain, so that a thread that hangs in a decoder cannot keep the process alive."""
+    """After a drain, so that a thread that hangs in a decoder cannot keep the process alive.
+
+    The interpreter is not torn down: a thread that came back from a network's C++ just then would abort it.
+    """
+    atexit.register(os._exit, status)
     timer = threading.Timer(3, os._exit, [status])
     timer.daemon = True
     timer.start()
