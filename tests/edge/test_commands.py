@@ -19,7 +19,8 @@ JSON = {"content_type": "application/json"}
 def test_a_file_stays_spooled_offline_and_the_next_run_delivers_both(
     gateway, project, tmp_path, tmp_path_factory
 ):
-    video = write_clip(tmp_path / "a.mp4", [picture_of_a_defect(tmp_path_factory)] * 30, 10)
+    # It plays in real time, and an alert takes several looks, which a busy gateway is slow to give.
+    video = write_clip(tmp_path / "a.mp4", [picture_of_a_defect(tmp_path_factory)] * 36, 4)
     data, token = (
         ("--data-dir", tmp_path / "van", "--alert-confidence", 0.01),
         gateway.token(project, Scope.EDGE),

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -132,7 +133,11 @@ def test_every_series_in_the_dashboard_and_the_alerts_exists(fleet):
     assert len(selectors) > 20
     eventually(lambda: prometheus.query("pipesight_node_last_contact_timestamp_seconds"))
     assert [one for one in selectors if not prometheus.query(f"last_over_time({one}[1h])")] == []
-    assert [one for one in graphs if not prometheus.query(one)] == ["avg by (instance) (nv_gpu_utilization)"]
+    on_gpus = "avg by (instance) (nv_gpu_utilization)"
+    assert on_gpus in graphs
+    assert not prometheus.query(on_gpus)
+    for graph in set(graphs) - {on_gpus}:  # A scrape that times out hides its series until the next.
+        eventually(partial(prometheus.query, graph))
     loaded = [rule["health"] for group in prometheus.api("rules")["groups"] for rule in group["rules"]]
     assert loaded == ["ok"] * len(rules)
 
