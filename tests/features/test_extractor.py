@@ -18,16 +18,16 @@ class Marks:
 
 
 def static_rows(shown, batch_size):
-    blocks = np.random.default_rng(0).integers(0, 255, (max(shown) + 1, 8, 8, 3), dtype=np.uint8)
-    pictures = blocks.repeat(28, axis=1).repeat(28, axis=2)
+    blocks = np.random.default_rng(0).integers(0, 255, (max(shown) + 1, 28, 28, 3), dtype=np.uint8)
+    pictures = blocks.repeat(8, axis=1).repeat(8, axis=2)
     extractor = LocalFeatureExtractor(Bundle.open().features, Marks(), batch_size)
     return FeatureRows.join(list(extractor.extract(pictures[list(shown)]))).static
 
 
 @pytest.mark.parametrize("batch_size", [1, 2, 3, 16])
-def test_the_networks_skip_only_a_single_step_between_strides(batch_size):
-    shown = [0, 1, 2, 3, 3, 4, 5, 5, 5, 6, 7]
-    described = [0, 0, 2, 3, 3, 3, 5, 5, 5, 5, 7]
+def test_the_networks_see_the_picture_of_each_whole_second(batch_size):
+    shown = [0, 1, 2, 3, 3, 4, 5, 5, 6, 6, 7]
+    described = [0, 0, 0, 3, 3, 3, 5, 5, 6, 6, 6]
     alone = {picture: static_rows([picture], 1)[0] for picture in set(shown)}
 
     assert len({row.tobytes() for row in alone.values()}) == len(alone)

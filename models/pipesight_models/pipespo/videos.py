@@ -17,7 +17,7 @@ from pipesight_services.inference.bundle import Bundle, features_id, sha256
 from pipesight_services.inspection.steps import SeenSteps
 from pipesight_services.video.reader import VideoReader
 
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
 """Raise it when the same networks come to give other rows."""
 _LEAST_GAP = 3 * STEPS_PER_SECOND
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from pipesight_services.arrays import Image
+from pipesight_services.features.panels import paint_over
 
 _MASK_BLUE = (0, 0, 255)
 
@@ -15,12 +16,7 @@ def fill_text_masks(image: Image) -> Image:
     mask = cv2.inRange(image, np.array([0, 0, 215]), np.array([40, 40, 255]))
     if cv2.countNonZero(mask) < 0.003 * mask.size:
         return image
-    mask = cv2.dilate(mask, np.ones((7, 7), np.uint8))
-    small_mask = cv2.dilate(
-        cv2.resize(mask, (48, 48), interpolation=cv2.INTER_AREA), np.ones((2, 2), np.uint8)
-    )
-    filled = cv2.inpaint(cv2.resize(image, (48, 48)), small_mask, 2, cv2.INPAINT_TELEA)
-    return cv2.copyTo(cv2.resize(filled, image.shape[1::-1]), mask, image.copy())
+    return paint_over(image, cv2.dilate(mask, np.ones((7, 7), np.uint8)))
 
 
 def vary_appearance(image: Image, random: np.random.Generator) -> Image:

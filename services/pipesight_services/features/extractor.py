@@ -10,15 +10,16 @@ import numpy as np
 from pipesight_services.arrays import Floats, Image
 from pipesight_services.batching import DEFAULT_BATCH_SIZE, batched
 from pipesight_services.features.motion import STILL, pose
-from pipesight_services.features.rows import FeatureRows
+from pipesight_services.features.panels import without_panels
+from pipesight_services.features.rows import STEPS_PER_SECOND, FeatureRows
 from pipesight_services.features.shots import Shot, find_shots
 from pipesight_services.features.wavelet import llh_band
 from pipesight_services.inference.backend import Backend
 from pipesight_services.inference.manifest import FeaturesPart
-from pipesight_services.inference.preprocess import prepare
+from pipesight_services.inference.preprocess import balance_colour, resize
 
-_STRIDE = 2
-"""Steps between the networks' looks: a moving camera sees much the same a step later."""
+_STRIDE = STEPS_PER_SECOND
+"""Steps between the networks' looks: a moving camera sees much the same until then."""
 
 
 class FeatureExtractor(Protocol):
@@ -40,7 +41,8 @@ class LocalFeatureExtractor:
         # The networks see each picture once, however long it stays on screen.
         looks: dict[str, Floats] = {}
         steps = 0
-        for shots in batched(find_shots(prepare(image, self._size) for image in images), self._batch_size):
+        prepared = map(balance_colour, without_panels(resize(image, self._size) for image in images))
+        for shots in batched(find_shots(prepared), self._batch_size):
             edges = steps + np.cumsum([0, *(shot.steps for shot in shots)])
             # A shot that falls between two strides takes the look of the one before, even across batches.
             due, steps = np.diff(-edges // _STRIDE) < 0, edges[-1]
