@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,6 +34,7 @@ from pipesight_services.video.hardware import DecoderName
 if TYPE_CHECKING:
     from pipesight.v1.inspection_pb2 import Inspection
     from pipesight_cli.analyze_batch import Analyzes
+    from pipesight_cli.analyze_queue import Report
 
 
 class Unit(str, Enum):
@@ -61,6 +63,7 @@ def analyze(
     encoding: Annotated[str, option("--encoding", "Of those CSV files, such as cp1252 or gbk.")] = "utf-8",
     code_tables: Annotated[Path | None, _CODE_TABLES] = None,
     again: Annotated[bool, option("--again", "Also analyse the videos that are done already.")] = False,
+    jobs: Annotated[int, option("--jobs", "Videos that are analysed at once.", min=1)] = 2,
     server: Server = None,
     ca_file: CaFile = None,
     bundle: BundleFolder = None,
@@ -75,6 +78,7 @@ def analyze(
         from pipesight.results import failed_inspection
         from pipesight_cli.analyze_batch import Batch
         from pipesight_cli.analyze_details import Details
+        from pipesight_cli.analyze_queue import in_turn
         from pipesight_services.survey.all_pipes import TABLE_NAME, AllPipes
 
         analyzer: Analyzes
@@ -91,15 +95,19 @@ def analyze(
         found = [video for video, refusal in inputs if not refusal]
         details = Details(found, pipes, distance_unit and distance_unit.value, distance_table, encoding)
         batch, all_pipes = Batch(analyzer, out, formats, again, sensitivity), AllPipes()
-        for number, (video, refusal) in enumerate(inputs, start=1):
+
+        def result(video: Path, refusal: Exception | None, progress: Report) -> Inspection:
             try:
                 if refusal:
                     raise refusal
-                inspection = batch.run(video, details.stated(video), f"{number}/{len(inputs)} {video.name}")
+                return batch.run(video, details.stated(video), progress)
             except (BundleError, SettingsError, ModuleNotFoundError):
                 raise  # No other video would fare better.
             except Exception as error:  # Whatever one file does, the batch goes on.
-                inspection = failed_inspection(video, cause_of(error), details.pipe(video))
+                return failed_inspection(video, cause_of(error), details.pipe(video))
+
+        works = [(video.name, partial(result, video, refusal)) for video, refusal in inputs]
+        for inspection in stack.enter_context(closing(in_turn(works, 1 if server else jobs))):
             failed |= inspection.HasField("error")
             _show(inspection, json)
             all_pipes.add(inspection)

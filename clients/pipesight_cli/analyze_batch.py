@@ -1,8 +1,9 @@
 """What `pipesight analyze` does with each video, wherever the work is done."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -13,7 +14,8 @@ from pipesight.receipt import finished_result, write_receipt
 from pipesight.v1 import inspection_pb2
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight.wording import UNIT_NAMES
-from pipesight_cli.terminal import plain, progress_bar, say
+from pipesight_cli.analyze_queue import Report
+from pipesight_cli.terminal import say
 from pipesight_services.inference.choices import Sensitivity
 from pipesight_services.survey.formats import FILES
 from pipesight_services.video.files import require_content
@@ -22,9 +24,7 @@ from pipesight_services.video.files import require_content
 class Analyzes(Protocol):
     def settings(self, stated: Inspection) -> dict[str, str]: ...
 
-    def analyze(
-        self, video: Path, out: Path, progress: Callable[[float, float], None], stated: Inspection
-    ) -> Inspection: ...
+    def analyze(self, video: Path, out: Path, progress: Report, stated: Inspection) -> Inspection: ...
 
     def refresh(self, finished: Inspection, stated: Inspection, folder: Path) -> Inspection | None: ...
 
@@ -38,11 +38,16 @@ class Batch:
     formats: Sequence[str]
     again: bool
     sensitivity: Sensitivity
+    _turns: dict[Path, threading.Lock] = field(default_factory=dict)
 
-    def run(self, video: Path, stated: Inspection, title: str) -> Inspection:
+    def run(self, video: Path, stated: Inspection, progress: Report) -> Inspection:
         require_content(video)
-        stated.sensitivity = inspection_pb2.Sensitivity.Value(f"SENSITIVITY_{self.sensitivity.name}")
         folder = self.out / folder_name(video)
+        with self._turns.setdefault(folder, threading.Lock()):  # A video may be named twice.
+            return self._run(video, stated, progress, folder)
+
+    def _run(self, video: Path, stated: Inspection, progress: Report, folder: Path) -> Inspection:
+        stated.sensitivity = inspection_pb2.Sensitivity.Value(f"SENSITIVITY_{self.sensitivity.name}")
         made_from = self._made_from(video, stated)
         # An export from an earlier run must not go on telling another story than the result beside it.
         formats = [
@@ -52,7 +57,7 @@ class Batch:
         if finished and (inspection := self.analyzer.refresh(finished, stated, folder)):
             say(f"{video}: done already, and not analysed again")
         else:
-            inspection = self._analyze(video, stated, title)
+            inspection = self.analyzer.analyze(video, self.out, progress, stated)
             if inspection.HasField("error"):
                 return inspection
             formats = [name for name in formats if name != "html"]  # The report came with the result.
@@ -71,12 +76,3 @@ class Batch:
             "distance_table_sha256": hashlib.sha256(table).hexdigest() if table else "",
             **self.analyzer.settings(stated),
         }
-
-    def _analyze(self, video: Path, stated: Inspection, title: str) -> Inspection:
-        with progress_bar() as bar:
-            task = bar.add_task(plain(title), total=None)
-
-            def progress(done: float, total: float) -> None:
-                bar.update(task, completed=done, total=max(total, done) if total else None)
-
-            return self.analyzer.analyze(video, self.out, progress, stated)

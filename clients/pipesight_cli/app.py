@@ -1,6 +1,6 @@
 """The command tree."""
 
-import gc
+import atexit
 import os
 import sys
 from typing import Annotated
@@ -60,7 +60,18 @@ def main() -> None:
     # The arrays are small and the cores are busy decoding, so these libraries' threads would only spin.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    ending: list[SystemExit] = []
+    atexit.register(_leave, ending)  # The first to be registered is the last to run.
     try:
         app(prog_name="pipesight")
-    finally:
-        gc.freeze()  # Searching every module for garbage at exit would be a tenth of a short run.
+    except SystemExit as end:
+        ending.append(end)  # Its traceback keeps the networks alive.
+        raise
+
+
+def _leave(ending: list[SystemExit]) -> None:
+    """Taking the modules and the networks apart would be a fifth of a short run."""
+    if ending and isinstance(status := ending[0].code, int):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)

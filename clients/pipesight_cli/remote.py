@@ -26,5 +26,5 @@ def connect(server: str, ca_file: Path | None) -> Client:
 
 def refuse_local_options(context: typer.Context) -> None:
     for flag in typed_flags(context):
-        if flag in ("--bundle", "--backend", "--precision", "--decoder", "--code-tables"):
+        if flag in ("--bundle", "--backend", "--precision", "--decoder", "--code-tables", "--jobs"):
             raise SettingsError(f"{flag} cannot be used with --server: the server chooses its own")

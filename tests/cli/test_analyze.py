@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,7 @@ from typer.testing import CliRunner
 from clips import frames_of, write_clip
 from pipesight.v1.inspection_pb2 import Inspection
 from pipesight.wording import verdict
+from pipesight_cli.analyze_queue import in_turn
 from pipesight_cli.app import app
 
 
@@ -153,3 +155,36 @@ def test_help_loads_no_heavy_library():
         "import sys, pipesight_cli.app; print({'numpy', 'cv2', 'av', 'torch', 'grpc'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+def test_videos_at_once_give_what_they_give_one_by_one(clip, survey):
+    videos = [survey[0], clip, clip, write_clip("short.mp4", frames_of(survey[0])[:5], 10)]
+    alone, together = (
+        lines(pipesight("analyze", *videos, "--json", "--again", "--jobs", jobs)) for jobs in (1, 4)
+    )
+    assert [one["source"] for one in together] == list(map(str, videos))
+    assert together == alone
+
+
+def test_leaving_a_batch_stops_the_videos_in_hand_and_begins_no_more():
+    begun, busy = [], threading.Barrier(3)
+
+    def endless(report):
+        begun.append(True)
+        busy.wait(60)
+        while True:
+            report(0, 0)
+
+    results = in_turn([("first", lambda report: "done"), *[("endless", endless)] * 500], jobs=2)
+    assert next(results) == "done"
+    busy.wait(60)
+    results.close()
+    assert len(begun) == 2
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("video")]
+
+
+def test_the_exit_status_and_all_output_leave_the_process(clip):
+    command = [sys.executable, "-m", "pipesight_cli", "analyze", clip, "missing.mp4"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr.split(": ")[0]) == (1, "missing.mp4")
+    assert result.stdout.endswith("all-pipes.csv\n")

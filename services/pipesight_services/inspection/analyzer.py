@@ -1,5 +1,6 @@
 """Videos in, result folders out, in this process."""
 
+import threading
 from dataclasses import replace
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -22,7 +23,7 @@ from pipesight_services.video.hardware import DecoderName
 
 
 class Analyzer:
-    """Loads the networks once, for any number of videos, and only if one needs them."""
+    """Loads the networks once, for any number of videos, and only if one needs them. Threads may share it."""
 
     def __init__(
         self,
@@ -35,6 +36,7 @@ class Analyzer:
         self._bundle = Bundle.open(bundle)
         self._backend, self._precision, self._decoder = backend, precision, decoder
         self._tables = CodeTables.load(code_tables)
+        self._loading = threading.Lock()
 
     @cached_property
     def _networks(self) -> BackgroundBackend:
@@ -67,7 +69,9 @@ class Analyzer:
         """
         stated = stated or Inspection()
         out.mkdir(parents=True, exist_ok=True)
-        analysis = self._pipeline.analyze(video, progress, distance_request(stated), sensitivity_of(stated))
+        with self._loading:
+            pipeline = self._pipeline
+        analysis = pipeline.analyze(video, progress, distance_request(stated), sensitivity_of(stated))
         self._networks.wait()  # A video may not need them all, but a damaged bundle gives no result.
         folder = out / folder_name(video)
         inspection = inspection_message(video, analysis, bundle_message(self._bundle))
