@@ -1,8 +1,12 @@
+from fractions import Fraction
+
 import av
 
+from clips import frames_of, write_clip
 
-def test_a_key_time_is_when_its_frame_is_shown(survey, pipeline):
-    video, _ = survey
+
+def test_a_key_time_is_when_its_frame_is_shown(survey, pipeline, tmp_path):
+    video = write_clip(tmp_path / "odd.mp4", frames_of(survey[0]), Fraction(97, 10))
     with av.open(video) as container:
         shown = {round(frame.time, 3) for frame in container.decode(video=0)}
     findings = pipeline.analyze(video).findings

@@ -150,7 +150,8 @@ def test_the_spool_does_not_grow_with_the_video(pipeline, survey, tmp_path, monk
     pictures = frames_of(survey[0])[::3]
     long = brief.analyze(write_clip(tmp_path / "long.mp4", (pictures * 20)[:750], 3))
     assert long.score_tracks[-1].end > 240
-    assert max(held) <= 192 + 5 * part.window  # The decoder's lead, and the localizer's delay.
+    # One picture a second, of the decoder's lead and the localizer's delay.
+    assert max(held) <= (128 + 5 * part.window) / 3
 
 
 def test_progress_can_cancel(pipeline, survey):

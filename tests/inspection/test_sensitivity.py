@@ -27,7 +27,7 @@ def with_points(part, low, high):
 def test_a_box_that_is_unsure_of_its_class_leaves_the_finding_unclassified(other, confidence, label):
     boxes = Boxes(np.array([HERE, other]), np.array([0.6, confidence]), np.array([0, 1]))
     collector = SightingCollector(PART, lambda step: b"")
-    collector.add([Look(Step(n, n), n, 0.5, boxes) for n in range(6)], [Interval(0, 6, 0.5)])
+    collector.add([Look(Step(n, n, n), n, 0.5, boxes, n) for n in range(6)], [Interval(0, 6, 0.5)])
     (sighting,) = collector.finish()
     assert (sighting.label, sighting.box.tolist(), sighting.confidence) == (label, HERE, pytest.approx(0.8))
 

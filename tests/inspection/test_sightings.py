@@ -29,7 +29,8 @@ def looks(script, frozen=False):
             np.array([[0.1, 0.1, 0.5, 0.5]]), np.array([confidence]), np.array(["ab".index(letter.lower())])
         )
 
-    return [Look(Step(n, n), 0 if frozen else n, 0.5, boxes(c)) for n, c in enumerate(script) if c != " "]
+    steps = [(n, 0 if frozen else n, c) for n, c in enumerate(script) if c != " "]
+    return [Look(Step(n, n, n), picture, 0.5, boxes(c), picture) for n, picture, c in steps]
 
 
 def findings(*stretches, part=PART):
@@ -88,7 +89,7 @@ def test_a_second_defect_in_one_interval_is_not_lost():
 def test_a_second_class_in_the_same_picture_is_a_defect_unless_it_is_the_same_box(corner, labels):
     corners = np.array([[0.1, 0.1, 0.5, 0.5], [corner, corner, corner + 0.4, corner + 0.4]])
     both = Boxes(corners, np.array([0.9, 0.8]), np.array([0, 1]))
-    seen = [Look(Step(n, n), n, 0.5, both) for n in range(15)]
+    seen = [Look(Step(n, n, n), n, 0.5, both, n) for n in range(15)]
     assert [one.best.label for one in findings((seen, [(0, 15)]))] == labels
 
 

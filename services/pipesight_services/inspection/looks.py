@@ -1,20 +1,14 @@
-"""Spends the detector where it counts: on every new picture in an interval, and once a second elsewhere."""
+"""Spends the detector where it counts: on one picture a second, unless it shows nothing new."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from pipesight_services.arrays import Array
-from pipesight_services.batching import batched
+from pipesight_services.arrays import Image
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.detector.detector import Detector
-from pipesight_services.features.rows import STEPS_PER_SECOND
 from pipesight_services.inspection.steps import Step
-from pipesight_services.localizer.localizer import Stretch
-from pipesight_services.video.spool import FrameSpool
-
-SWEEP_STRIDE = STEPS_PER_SECOND
+from pipesight_services.runtime.stages import timed
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,42 +20,47 @@ class Look:
     """The step whose picture it shows; equal for all the steps of a stop."""
     score: float
     boxes: Boxes
+    boxed: int
+    """The step whose picture the detector saw."""
 
 
-def look_at(
-    stretch: Stretch,
-    steps: Sequence[Step],
-    fresh: Sequence[bool],
-    spool: FrameSpool,
-    detector: Detector,
-    confidence: float,
-    batch_size: int,
-) -> list[Look]:
-    # The first step counts as new, because the pictures before it have left the spool.
-    pictures = np.maximum.accumulate(
-        [step.shown if new else steps[0].shown for step, new in zip(steps, fresh, strict=True)]
-    )
-    boxes: dict[int, Boxes] = {}
+class Looker:
+    """Takes one video's steps in order, and holds their boxes until the localizer has scored them."""
 
-    def detect(wanted: Iterable[int]) -> None:
-        for batch in batched(sorted(set(wanted) - boxes.keys()), batch_size):
-            found = detector.detect([spool.image(picture) for picture in batch], confidence)
-            boxes.update(zip(batch, found, strict=True))
+    def __init__(
+        self, detector: Detector, image: Callable[[int], Image], confidence: float, batch_size: int
+    ) -> None:
+        self._detector, self._image = detector, image
+        self._confidence, self._batch_size = confidence, batch_size
+        self._waiting: deque[tuple[Step, int, int]] = deque()
+        self._due: list[int] = []
+        self._boxes: dict[int, Boxes] = {}
+        self._picture = self._boxed = -1
 
-    chosen = np.arange(len(steps)) % SWEEP_STRIDE == 0
-    for interval in stretch.intervals:
-        chosen[interval.start : interval.end] = True
-    detect(pictures[chosen].tolist())
-    # A box from the sweep may be a defect that the operator drove past, or one frame's mistake.
-    hits = np.isin(pictures, [picture for picture, found in boxes.items() if len(found)])
-    detect(pictures[_widened(hits, SWEEP_STRIDE - 1)].tolist())
+    def add(self, steps: Sequence[Step], fresh: Sequence[bool]) -> None:
+        for step, new in zip(steps, fresh, strict=True):
+            self._picture = step.shown if new else self._picture
+            if self._boxed < self._picture <= step.kept:
+                self._boxed = step.kept
+                self._due.append(step.kept)
+            self._waiting.append((step, self._picture, self._boxed))
+            if len(self._due) == self._batch_size:
+                self._detect()
 
-    nothing = Boxes.empty()
-    return [
-        Look(step, picture, score, boxes.get(picture, nothing))
-        for step, picture, score in zip(steps, pictures.tolist(), stretch.scores.tolist(), strict=True)
-    ]
+    def take(self, scores: Sequence[float]) -> list[Look]:
+        """The next steps, one for each score."""
+        self._detect()
+        taken = [self._waiting.popleft() for _ in scores]
+        looks = [
+            Look(step, picture, score, self._boxes[boxed], boxed)
+            for (step, picture, boxed), score in zip(taken, scores, strict=True)
+        ]
+        self._boxes = {step: boxes for step, boxes in self._boxes.items() if step >= looks[-1].boxed}
+        return looks
 
-
-def _widened(mask: Array, reach: int) -> Array:
-    return np.convolve(mask, np.ones(2 * reach + 1))[reach:-reach] > 0
+    def _detect(self) -> None:
+        if due := self._due:
+            with timed("detector"):
+                found = self._detector.detect([self._image(step) for step in due], self._confidence)
+            self._boxes.update(zip(due, found, strict=True))
+            self._due = []

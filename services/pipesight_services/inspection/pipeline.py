@@ -24,7 +24,7 @@ from pipesight_services.inference.backend import Backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import Sensitivity
 from pipesight_services.inference.manifest import DetectorPart, LocalizerPart
-from pipesight_services.inspection.looks import Look, look_at
+from pipesight_services.inspection.looks import Look, Looker
 from pipesight_services.inspection.outside import Surroundings
 from pipesight_services.inspection.places import place_findings
 from pipesight_services.inspection.prefetch import prefetched
@@ -32,7 +32,7 @@ from pipesight_services.inspection.result import Analysis, ScoreTrack, Sighting
 from pipesight_services.inspection.sightings import SightingCollector, unbroken
 from pipesight_services.inspection.steps import SeenSteps, Step
 from pipesight_services.jpeg import jpeg_bytes
-from pipesight_services.localizer.localizer import Localizer, LocalLocalizer, Stretch
+from pipesight_services.localizer.localizer import Localizer, LocalLocalizer
 from pipesight_services.runtime.stages import timed, timed_items
 from pipesight_services.video.coverage import GapReason, measure_coverage
 from pipesight_services.video.hardware import DecoderName
@@ -44,7 +44,7 @@ Progress = Callable[[float, float], None]
 """Gets the seconds read and the stated duration, which may be 0 or too short. To cancel, it raises."""
 
 _STEPS_TOGETHER = 16  # Each change of thread leaves the caches cold.
-_BATCHES_AHEAD = 12  # Enough to keep the decoder busy while the detector works through a stretch.
+_BATCHES_AHEAD = 6  # Enough to keep the decoder busy while the counter is searched for.
 _BY_DISTANCE = (GapReason.TOO_FAST, GapReason.FROZEN)
 
 
@@ -90,7 +90,8 @@ class Pipeline:
                     surroundings.add(step.start, image)
                 progress(step.end, reader.info.duration)
 
-            waiting = _WaitingSteps(on_step, follower)
+            looker = Looker(self.detector, spool.image, part.confidence, self.batch_size)
+            waiting = _WaitingSteps(on_step, follower, looker)
             with prefetched(
                 timed_items("decode", batched(seen.with_unseen(), _STEPS_TOGETHER)), _BATCHES_AHEAD
             ) as decoded:
@@ -99,7 +100,7 @@ class Pipeline:
                 with closing(waiting.rows(timed_items("features", self.extractor.extract(images)))) as rows:
                     for located in timed_items("localizer", self.localizer.locate(rows)):
                         stretch = located.at_least(least)
-                        looks = self._look(stretch, waiting, spool, part.confidence)
+                        looks = looker.take(stretch.scores.tolist())
                         collector.add(looks, stretch.intervals, surroundings.changes(looks[-1].step.end))
                         _extend_tracks(tracks, looks)
                         spool.release_before(
@@ -107,13 +108,6 @@ class Pipeline:
                         )
             with timed("findings"):
                 return _conclude(reader.info, collector.finish(), seen, follower, surroundings, tracks)
-
-    def _look(
-        self, stretch: Stretch, waiting: _WaitingSteps, spool: FrameSpool, confidence: float
-    ) -> list[Look]:
-        steps, fresh = waiting.take(len(stretch.scores))
-        with timed("detector"):
-            return look_at(stretch, steps, fresh, spool, self.detector, confidence, self.batch_size)
 
 
 def _conclude(
@@ -142,11 +136,11 @@ def _conclude(
 class _WaitingSteps:
     """Notes what passes into the features and the localizer, which know rows but not times."""
 
-    def __init__(self, on_step: Callable[[Step, Image | None], None], follower: Follower) -> None:
-        self._on_step, self._follower = on_step, follower
+    def __init__(
+        self, on_step: Callable[[Step, Image | None], None], follower: Follower, looker: Looker
+    ) -> None:
+        self._on_step, self._follower, self._looker = on_step, follower, looker
         self._without_rows: deque[Step] = deque()
-        self._steps: deque[Step] = deque()
-        self._fresh: deque[bool] = deque()
 
     def images(self, decoded: Iterable[tuple[Step, Image | None]]) -> Iterator[Image]:
         for step, image in decoded:
@@ -156,21 +150,17 @@ class _WaitingSteps:
                 yield image
 
     def rows(self, chunks: Generator[FeatureRows, None, None]) -> Generator[FeatureRows, None, None]:
-        # The counter is read here, while the decoder is still at work, and not after the localizer.
+        # Boxes and the counter are read here, while the decoder is still at work.
         with closing(chunks):
             for chunk in chunks:
                 steps = [self._without_rows.popleft() for _ in range(len(chunk))]
-                self._steps.extend(steps)
-                self._fresh.extend(chunk.fresh.tolist())
+                self._looker.add(steps, chunk.fresh.tolist())
                 path = CameraPath(np.array([step.start for step in steps]), chunk.motion, chunk.fresh)
                 with timed("distance"):
-                    self._follower.add([step.shown for step in steps], path)
+                    self._follower.add([step.kept for step in steps], path)
                 yield chunk
         with timed("distance"):
             self._follower.flush()
-
-    def take(self, count: int) -> tuple[list[Step], list[bool]]:
-        return [self._steps.popleft() for _ in range(count)], [self._fresh.popleft() for _ in range(count)]
 
 
 def _extend_tracks(tracks: list[ScoreTrack], looks: list[Look]) -> None:

@@ -12,14 +12,14 @@ from pipesight_services.arrays import Floats
 from pipesight_services.detector.boxes import box_iou
 from pipesight_services.features.rows import MAX_HOLD_STEPS, STEPS_PER_SECOND
 from pipesight_services.inference.manifest import DetectorPart
-from pipesight_services.inspection.looks import SWEEP_STRIDE, Look
+from pipesight_services.inspection.looks import Look
 from pipesight_services.inspection.result import UNCLASSIFIED, Origin, Sighting
 from pipesight_services.inspection.stands import entries
 from pipesight_services.inspection.tracks import SAME_BOX, SAME_THING, BoxTrack, Tracker
 from pipesight_services.localizer.localizer import Interval
 
 _EVIDENCE_STEPS = STEPS_PER_SECOND + 1
-"""A class must hold its confidence for over a second: one frame can be wrong about anything."""
+"""Confidence is averaged over more than one look of the detector: one frame can be wrong about anything."""
 _SECOND_DEFECT_STEPS = 3 * STEPS_PER_SECOND
 """Longer, because one defect often passes for another class while the camera turns to it."""
 _HELD_BONUS = 0.02  # Per step. A picture that the operator held is sharp and well framed.
@@ -57,7 +57,7 @@ class SightingCollector:
 
     def earliest_needed(self, last: Look) -> int:
         """The first sampled step whose picture may still become a key frame."""
-        return (self._tracker.open[0].looks[0] if self._tracker.open else last).step.shown
+        return (self._tracker.open[0].looks[0] if self._tracker.open else last).step.kept
 
     def finish(self) -> list[Sighting]:
         self._add_tracks(self._tracker.finish())
@@ -76,7 +76,7 @@ class SightingCollector:
         # A second defect is in view at another time, or beside the first, as at one joint.
         kind = self._part.labels.index(sighting.label)
         others = [rest for look in looks if len((rest := _apart_from(look, kind)).boxes)]
-        for track in unbroken(others, SWEEP_STRIDE):
+        for track in unbroken(others, STEPS_PER_SECOND):
             if len(track) >= _SECOND_DEFECT_STEPS:
                 self._add_track(track)
 
@@ -91,7 +91,7 @@ class SightingCollector:
     def _add_track(self, track: Sequence[Look], own: Sequence[bool] | bool = True) -> None:
         """`own` says which classes are the track's: its pictures may show other things too."""
         # However long one picture stays on screen, it is one opinion.
-        if len(track) >= _EVIDENCE_STEPS and track[0].picture != track[-1].picture:
+        if len(track) >= _EVIDENCE_STEPS and track[0].boxed != track[-1].boxed:
             least, confidences = self._part.sweep_confidence, self._confidences(track) * np.asarray(own)
             if _evidence(confidences).max() >= least:
                 self._sightings.append(self._describe(track, confidences, Origin.DETECTOR, 0.0, least))
@@ -109,31 +109,43 @@ class SightingCollector:
             label, support, merits = self._part.labels[kind], float(evidence[kind]), confidences[:, kind]
         else:
             label, support, merits = UNCLASSIFIED, 0.0, np.array([look.score for look in looks])
-        held = Counter(look.picture for look in looks)
-        bonus = np.array([1 + _HELD_BONUS * min(held[look.picture], MAX_HOLD_STEPS) for look in looks])
-        # The photograph should show the distance at which the operator stopped.
-        standing = np.array([self._stands(look.step.shown) for look in looks]) & (merits > 0)
-        key = looks[int((merits * bonus * (standing if standing.any() else 1)).argmax())]
+        key = self._key_look(looks, merits)
+        # Where only a picture from the second before shows the class, the sighting begins there.
+        start = (
+            looks[0].step.start if key.step.kept >= looks[0].step.shown else key.step.kept / STEPS_PER_SECOND
+        )
         box = in_view = None
         if label != UNCLASSIFIED and sum(_rival(look, kind) for look in looks) >= _RIVAL_SHARE * merits.sum():
             label = UNCLASSIFIED
         if named.any():
             own = key.boxes[key.boxes.classes == kind]
             box = own.corners[own.confidences.argmax()]
-            runs = unbroken([look for look, merit in zip(looks, merits, strict=True) if merit], SWEEP_STRIDE)
+            runs = unbroken(
+                [look for look, merit in zip(looks, merits, strict=True) if merit], STEPS_PER_SECOND
+            )
             in_view = next((run[0].step.start, run[-1].step.start) for run in runs if key in run)
         return Sighting(
             label=label,
             confidence=1 - (1 - prior) * (1 - support),
-            start=looks[0].step.start,
+            start=start,
             end=looks[-1].step.end,
             origin=origin,
-            key_time=max(key.step.shown / STEPS_PER_SECOND, looks[0].step.start),
-            key_frame=self._key_frame(key.step.shown),
+            key_time=max(key.step.kept / STEPS_PER_SECOND, start),
+            key_frame=self._key_frame(key.step.kept),
             boxes=key.boxes,
             box=box,
             in_view=in_view,
         )
+
+    def _key_look(self, looks: Sequence[Look], merits: Floats) -> Look:
+        held = Counter(look.picture for look in looks)
+        bonus = np.array([1 + _HELD_BONUS * min(held[look.picture], MAX_HOLD_STEPS) for look in looks])
+        own_picture = np.array([look.step.kept == look.step.shown for look in looks])
+        # The photograph should show the distance at which the operator stopped.
+        standing = np.array([self._stands(look.step.kept) for look in looks])
+        for preferred in (own_picture, standing):
+            merits = merits * preferred if (merits * preferred).any() else merits
+        return looks[int((merits * bonus).argmax())]
 
     def _confidences(self, looks: Sequence[Look]) -> Floats:
         """(steps, classes): the best box of each class at each step."""

@@ -11,7 +11,7 @@ from pipesight_services.features.rows import MAX_HOLD_STEPS, STEPS_PER_SECOND
 from pipesight_services.inference.preprocess import resize
 from pipesight_services.video.coverage import Gap, GapReason
 from pipesight_services.video.quality import QualityGaps, judge
-from pipesight_services.video.reader import IMAGE_SIZE, VideoReader
+from pipesight_services.video.reader import IMAGE_SIZE, Sample, VideoReader
 from pipesight_services.video.scenery import is_street, is_title_card
 from pipesight_services.video.spool import FrameSpool
 
@@ -24,6 +24,8 @@ class Step:
     number: int
     shown: int
     """The step in which its picture was sampled: an earlier one, if the source is slower than the steps."""
+    kept: int
+    """The latest step whose picture went to the spool, for the detector, the counter and key frames."""
 
     @property
     def start(self) -> float:
@@ -44,6 +46,7 @@ class SeenSteps:
         self._quality = QualityGaps()
         self._gaps_passed = 0
         self._below_ground = 0
+        self._kept: int | None = None
         self._times: dict[int, float] = {}
 
     def __iter__(self) -> Iterator[tuple[Step, Image]]:
@@ -51,18 +54,18 @@ class SeenSteps:
 
     def with_unseen(self) -> Iterator[tuple[Step, Image | None]]:
         """Unseen steps come with no picture, so that blank tape shows progress and can be stopped."""
-        held: tuple[int, Image] | None = None
+        held: tuple[Sample, Image] | None = None
         for sample in self._reader.samples(STEPS_PER_SECOND, self._spool_size):
             yield from self._hold(held, sample.step)
             image = resize(sample.image, IMAGE_SIZE)
             reason = judge(image) or self._not_pipe(image)
             self._quality.add(sample.time, reason)
             self._times[sample.step] = sample.time
-            held = None if reason else (sample.step, image)
+            held = None if reason else (sample, image)
             if reason:
-                yield Step(sample.step, sample.step), None
-            if held and self._spool:
-                self._spool.put(sample)
+                self._kept = None
+                yield Step(sample.step, sample.step, sample.step), None
+        self._kept = None  # The last picture has the counter's last value.
         yield from self._hold(held, round(self._reader.info.duration * STEPS_PER_SECOND))
 
     def frame_time(self, step_start: float) -> float:
@@ -82,12 +85,21 @@ class SeenSteps:
         self._below_ground += 1
         return None
 
-    def _hold(self, held: tuple[int, Image] | None, until: int) -> Iterator[tuple[Step, Image]]:
+    def _hold(self, held: tuple[Sample, Image] | None, until: int) -> Iterator[tuple[Step, Image]]:
         losses = self._reader.gaps[self._gaps_passed :]
         self._gaps_passed += len(losses)
         if held is not None:
-            shown, image = held
+            sample, image = held
+            shown, kept = sample.step, self._keep(sample)
             lost_from = (math.ceil(gap.start * STEPS_PER_SECOND) for gap in losses)
             stop = min(until, shown + MAX_HOLD_STEPS, *(step for step in lost_from if step >= shown))
             for number in range(shown, max(stop, shown + 1)):
-                yield Step(number, shown), image
+                yield Step(number, shown, kept), image
+
+    def _keep(self, sample: Sample) -> int:
+        """The first picture of each second, and the first after unseen ones."""
+        if self._kept is None or sample.step // STEPS_PER_SECOND > self._kept // STEPS_PER_SECOND:
+            self._kept = sample.step
+            if self._spool:
+                self._spool.put(sample)
+        return self._kept

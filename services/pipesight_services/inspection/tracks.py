@@ -7,12 +7,12 @@ import numpy as np
 from pipesight_services.arrays import Floats
 from pipesight_services.detector.boxes import box_iou
 from pipesight_services.features.rows import STEPS_PER_SECOND
-from pipesight_services.inspection.looks import SWEEP_STRIDE, Look
+from pipesight_services.inspection.looks import Look
 
 SAME_THING = 0.3
 """Boxes that overlap more than this are two guesses at one defect."""
 SAME_BOX = 0.6
-_LAPSE, _SURE_LAPSE = SWEEP_STRIDE + 1, 3 * STEPS_PER_SECOND + 1
+_LAPSE, _SURE_LAPSE = STEPS_PER_SECOND + 1, 3 * STEPS_PER_SECOND + 1
 _LONGEST = 120 * STEPS_PER_SECOND
 
 

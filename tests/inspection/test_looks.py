@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from pipesight_services.detector.boxes import Boxes
+from pipesight_services.inference.manifest import DetectorPart
+from pipesight_services.inspection.looks import Looker
+from pipesight_services.inspection.sightings import SightingCollector
+from pipesight_services.inspection.steps import Step
+from pipesight_services.localizer.localizer import Interval
+
+
+class Sees:
+    """A picture is the number of its step. Those in `defects` get a box."""
+
+    def __init__(self, defects=()):
+        self.defects, self.asked = defects, []
+
+    def detect(self, images, confidence):
+        self.asked += images
+        box = Boxes(np.array([[0.1, 0.1, 0.5, 0.5]]), np.array([0.9]), np.array([0]))
+        return [box if image in self.defects else Boxes.empty() for image in images]
+
+
+def looks_at(fresh, detector, batch_size=16, cuts=()):
+    looker, steps = (
+        Looker(detector, int, 0.3, batch_size),
+        [Step(n, n, n // 3 * 3) for n in range(len(fresh))],
+    )
+    found = []
+    for start, end in zip([0, *cuts], [*cuts, len(fresh)], strict=True):
+        looker.add(steps[start:end], fresh[start:end])
+        found += looker.take([0.5] * (end - start))
+    return found
+
+
+def sightings(looks, *spans):
+    part = DetectorPart(labels=["a"], input_size=(32, 32), changes={}, confidence=0.25, overlap=0.6)
+    collector = SightingCollector(part, lambda step: bytes([step]))
+    collector.add(looks, [Interval(*span, 0.6) for span in spans])
+    return collector.finish()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_picture_of_each_second_is_detected_once_however_it_is_batched(seed):
+    random = np.random.default_rng(seed)
+    fresh = [True, *(random.random(59) < random.random())]
+    pictures = np.cumsum(fresh)
+    cuts = sorted(set(random.integers(1, 60, 4).tolist()))
+    looks = looks_at(fresh, detector := Sees(range(0, 60, 2)), int(random.integers(1, 9)), cuts)
+
+    assert pictures[detector.asked].tolist() == sorted(set(pictures[::3]))
+    for look in looks:
+        assert pictures[look.boxed] == pictures[look.step.kept]
+        assert len(look.boxes) == (look.boxed % 2 == 0)
+
+
+def test_one_picture_is_no_finding_though_its_boxes_last_while_the_camera_moves_on():
+    stop_then_move = [True, *[False] * 3, *[True] * 8]
+    assert not sightings(looks_at(stop_then_move, Sees([0])))
+    assert sightings(looks_at([True] * 12, Sees([0, 3])))
+
+
+@pytest.mark.parametrize(("defects", "start", "key"), [([3, 6], 4, 6), ([3], 3, 3)])
+def test_a_key_frame_lies_inside_its_sighting_and_is_the_picture_that_was_boxed(defects, start, key):
+    (one,) = sightings(looks_at([True] * 12, Sees(defects)), (4, 12))
+    assert (one.label, one.start, one.key_time, one.key_frame) == ("a", start / 3, key / 3, bytes([key]))
