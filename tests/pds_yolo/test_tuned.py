@@ -28,7 +28,7 @@ def test_the_faster_gradients_are_the_same_gradients(size):
     torch.testing.assert_close(fast.conv_stem.weight.grad, plain.conv_stem.weight.grad)
 
 
-@pytest.mark.parametrize("backbone", [SMALL, "resnet18"])
+@pytest.mark.parametrize("backbone", [SMALL, "resnet18", "convnext_atto"])
 def test_a_step_leaves_the_first_layers_alone_and_moves_the_rest(backbone):
     model = TunedYolo(["crack", "root"], backbone, pretrained=False).to(memory_format=torch.channels_last)
     before = deepcopy(model.state_dict())
@@ -36,7 +36,7 @@ def test_a_step_leaves_the_first_layers_alone_and_moves_the_rest(backbone):
     DetectorLoss(model)(model.train()(torch.rand(2, 3, 64, 64)), [truth, Boxes.empty()]).backward()
     DetectorOptimizer(model, 0.1, 0.3).step(1e-2)
     moved = {name for name, value in model.state_dict().items() if not torch.equal(value, before[name])}
-    assert not moved & {"backbone.network.bn1.weight", "backbone.network.bn1.running_mean"}
+    assert not [name for name in moved if name.startswith(("backbone.network.bn1.", "backbone.network.stem"))]
     assert {f"{layer}.bias" for layer in model.class_layers()} <= moved
     assert any(name.startswith("backbone.") and before[name].ndim == 4 for name in moved)
 

@@ -50,6 +50,8 @@ def _load(name: str, pretrained: bool) -> Any:
 
 def _layers_through(network: nn.Module, last: str) -> list[nn.Module]:
     """Every module up to and including `last`, but none that contains it."""
-    named = list(network.named_modules())
+    # timm flattens some networks, so that the module "stages.0" is named "stages_0".
+    named = [(name.replace("_", "."), layer) for name, layer in network.named_modules()]
+    last = last.replace("_", ".")
     end = max(index for index, (name, _) in enumerate(named) if f"{name}.".startswith(f"{last}."))
     return [layer for name, layer in named[1 : end + 1] if not last.startswith(f"{name}.")]
