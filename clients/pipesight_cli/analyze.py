@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipesight_cli.options import (
+    DEFAULT_JOBS,
     Arithmetic,
     Backend,
     BundleFolder,
     CaFile,
     Decoder,
+    Jobs,
     Json,
     Sensitive,
     Server,
@@ -63,7 +65,7 @@ def analyze(
     encoding: Annotated[str, option("--encoding", "Of those CSV files, such as cp1252 or gbk.")] = "utf-8",
     code_tables: Annotated[Path | None, _CODE_TABLES] = None,
     again: Annotated[bool, option("--again", "Also analyse the videos that are done already.")] = False,
-    jobs: Annotated[int, option("--jobs", "Videos that are analysed at once.", min=1)] = 2,
+    jobs: Jobs = DEFAULT_JOBS,
     server: Server = None,
     ca_file: CaFile = None,
     bundle: BundleFolder = None,

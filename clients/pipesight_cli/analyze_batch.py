@@ -3,7 +3,9 @@
 import hashlib
 import threading
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -12,7 +14,7 @@ from pipesight.hashing import describe_file
 from pipesight.names import shown
 from pipesight.receipt import finished_result, write_receipt
 from pipesight.v1 import inspection_pb2
-from pipesight.v1.inspection_pb2 import Inspection
+from pipesight.v1.inspection_pb2 import Inspection, Upload
 from pipesight.wording import UNIT_NAMES
 from pipesight_cli.analyze_queue import Report
 from pipesight_cli.terminal import say
@@ -43,17 +45,20 @@ class Batch:
     def run(self, video: Path, stated: Inspection, progress: Report) -> Inspection:
         require_content(video)
         folder = self.out / folder_name(video)
-        with self._turns.setdefault(folder, threading.Lock()):  # A video may be named twice.
-            return self._run(video, stated, progress, folder)
+        # A video may be named twice. A new one is hashed while it is analysed.
+        with self._turns.setdefault(folder, threading.Lock()), ThreadPoolExecutor(1) as hasher:
+            return self._run(video, stated, progress, folder, hasher.submit(describe_file, video))
 
-    def _run(self, video: Path, stated: Inspection, progress: Report, folder: Path) -> Inspection:
+    def _run(
+        self, video: Path, stated: Inspection, progress: Report, folder: Path, content: Future[Upload]
+    ) -> Inspection:
         stated.sensitivity = inspection_pb2.Sensitivity.Value(f"SENSITIVITY_{self.sensitivity.name}")
-        made_from = self._made_from(video, stated)
+        made_from = partial(self._made_from, content, stated)
         # An export from an earlier run must not go on telling another story than the result beside it.
         formats = [
             name for name, files in FILES.items() if name in self.formats or (folder / files[0]).exists()
         ]
-        finished = None if self.again else finished_result(folder, made_from)
+        finished = None if self.again or not folder.exists() else finished_result(folder, made_from())
         if finished and (inspection := self.analyzer.refresh(finished, stated, folder)):
             say(f"{video}: done already, and not analysed again")
         else:
@@ -61,16 +66,16 @@ class Batch:
             if inspection.HasField("error"):
                 return inspection
             formats = [name for name in formats if name != "html"]  # The report came with the result.
-        write_receipt(folder, inspection, made_from)
+        write_receipt(folder, inspection, made_from())
         for name in formats:
             write_files(folder, self.analyzer.export(inspection, name, folder))
         inspection.folder = shown(folder)
         return inspection
 
-    def _made_from(self, video: Path, stated: Inspection) -> dict[str, str]:
+    def _made_from(self, content: Future[Upload], stated: Inspection) -> dict[str, str]:
         table = Inspection(distance_table=stated.distance_table).SerializeToString(deterministic=True)
         return {
-            "video_sha256": describe_file(video).sha256,
+            "video_sha256": content.result().sha256,
             "sensitivity": self.sensitivity.value,
             "distance_unit": UNIT_NAMES.get(stated.distance_unit, ""),
             "distance_table_sha256": hashlib.sha256(table).hexdigest() if table else "",

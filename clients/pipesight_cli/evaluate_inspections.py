@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +14,7 @@ import typer
 from pipesight_cli import logs
 from pipesight_cli.evaluating import AsJson
 from pipesight_cli.logs import Unlogged
-from pipesight_cli.options import Arithmetic, Backend, BundleFolder, Sensitive, option
+from pipesight_cli.options import DEFAULT_JOBS, Arithmetic, Backend, BundleFolder, Jobs, Sensitive, option
 from pipesight_cli.terminal import cause_of, command, plain, print_table, say
 from pipesight_services.errors import BundleError, InputError, SettingsError
 from pipesight_services.inference.choices import BackendName, Precision, Sensitivity
@@ -22,6 +24,7 @@ from pipesight_services.video.formats import VIDEO_SUFFIXES
 if TYPE_CHECKING:
     from pipesight.v1.inspection_pb2 import Inspection
     from pipesight_cli.analyze_batch import Batch
+    from pipesight_cli.analyze_queue import Report
     from pipesight_models.evaluation.inspections import InspectionScores
 
 
@@ -41,6 +44,7 @@ def inspections(
     ignore_codes: logs.IgnoreCodes = "",
     sensitivity: Sensitive = Sensitivity.NORMAL,
     as_json: AsJson = False,
+    jobs: Jobs = DEFAULT_JOBS,
     bundle: BundleFolder = None,
     backend: Backend = BackendName.AUTO,
     precision: Arithmetic = Precision.FASTEST,
@@ -49,6 +53,7 @@ def inspections(
     with command("server"):
         from pipesight.names import shown
         from pipesight_cli.analyze_batch import Batch
+        from pipesight_cli.analyze_queue import in_turn
         from pipesight_models.evaluation.inspections import score_inspections
         from pipesight_models.evaluation.log import read_log
         from pipesight_models.evaluation.page import RESULTS, write_page
@@ -65,10 +70,8 @@ def inspections(
             again=False,
             sensitivity=sensitivity,
         )
-        compared = [
-            compare_video(path, _analyze(batch, path, f"{number}/{len(paths)} {path.name}"), read, tolerance)
-            for number, path in enumerate(paths, start=1)
-        ]
+        with closing(in_turn([(path.name, partial(_analyze, batch, path)) for path in paths], jobs)) as found:
+            compared = [compare_video(*pair, read, tolerance) for pair in zip(paths, found, strict=True)]
         notices = list(cautions(compared, read))
         for notice in notices:
             say(notice)
@@ -89,13 +92,13 @@ def inspections(
     raise typer.Exit(int(any(failures)))
 
 
-def _analyze(batch: Batch, video: Path, title: str) -> Inspection:
+def _analyze(batch: Batch, video: Path, progress: Report) -> Inspection:
     from pipesight.names import shown
     from pipesight.results import failed_inspection
     from pipesight.v1.inspection_pb2 import Inspection
 
     try:
-        return batch.run(video, Inspection(source=shown(video)), title)
+        return batch.run(video, Inspection(source=shown(video)), progress)
     except (BundleError, SettingsError, ModuleNotFoundError):
         raise
     except Exception as error:  # Whatever one file does, the others are measured.

@@ -40,6 +40,8 @@ Decoder = Annotated[DecoderName, option("--decoder", "What decodes the video. Ha
 Sensitive = Annotated[
     Sensitivity, option("--sensitivity", "high misses less, and leaves more to reject.", case_sensitive=False)
 ]
+DEFAULT_JOBS = 2
+Jobs = Annotated[int, option("--jobs", "Videos that are analysed at once.", min=1)]
 Json = Annotated[bool, option("--json", "Print JSON, one line per input, in place of a table.")]
 Seed = Annotated[int, option("--seed", "Seed of every random choice.", min=0)]
 
