@@ -27,6 +27,11 @@ class PretrainedBackbone(nn.Module):
         for layer in self._fixed:
             layer.requires_grad_(False)
         avoid_slow_gradients(self.network)
+        # A ConvNeXt's maps are raw sums, of any size.
+        scaled = any(isinstance(layer, nn.BatchNorm2d) for layer in self.network.modules())
+        self.norms = nn.ModuleList(
+            nn.Identity() if scaled else nn.BatchNorm2d(width, affine=False) for width in self.widths
+        )
         for statistic in ("mean", "std"):
             values = torch.tensor(self.network.pretrained_cfg[statistic]).view(3, 1, 1)
             self.register_buffer(statistic, values, persistent=False)
@@ -38,7 +43,8 @@ class PretrainedBackbone(nn.Module):
         return self
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        return list(self.network((images - self.get_buffer("mean")) / self.get_buffer("std"))[-3:])
+        maps = self.network((images - self.get_buffer("mean")) / self.get_buffer("std"))[-3:]
+        return [norm(one) for norm, one in zip(self.norms, maps, strict=True)]
 
 
 def _load(name: str, pretrained: bool) -> Any:
