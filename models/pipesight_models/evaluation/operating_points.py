@@ -11,7 +11,7 @@ from pipesight_services.inference.choices import Sensitivity
 from pipesight_services.inference.manifest import OperatingPoint
 
 _THRESHOLDS = np.arange(5, 91) / 100
-_MOST_SOUND_FLAGGED = 0.04
+_MOST_SOUND_FLAGGED = 0.03
 _ROUNDING = 0.03
 """A score may be this much higher in half precision."""
 _WEIGHT_OF_RECALL = {Sensitivity.LOW: 0.5, Sensitivity.NORMAL: 1.0, Sensitivity.HIGH: 2.0}
