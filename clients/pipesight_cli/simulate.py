@@ -33,6 +33,7 @@ def simulate(
     rough: Annotated[
         bool, option("--rough", "Add faint defects, untidy driving, a weathered pipe and a worn camera.")
     ] = False,
+    stutter: Annotated[bool, option("--stutter", "Drop frames, leaving gaps of up to 6 s.")] = False,
     varied_overlay: Annotated[
         bool, option("--varied-overlay", "Vary the overlay's font, language and layout.")
     ] = False,
@@ -63,6 +64,7 @@ def simulate(
             scenes=_names(scenes),
             fonts=font_files(fonts) if fonts or varied_overlay else None,
             rough=rough,
+            stutter=stutter,
         )
         with progress_bar() as bar:
             task = bar.add_task("simulating", total=None)

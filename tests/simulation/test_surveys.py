@@ -37,6 +37,21 @@ def test_a_seed_fixes_the_video_and_its_truth(tmp_path: Path) -> None:
         assert container.streams.video[0].codec_context.name == "h264"
 
 
+def test_a_stuttering_video_shows_the_same_survey_at_irregular_times(tmp_path: Path) -> None:
+    steady = replace(SMALL, fps=3)
+    truth = write_survey(tmp_path / "steady.mp4", 3, steady)
+    stuttering = write_survey(tmp_path / "stutter.mp4", 3, replace(steady, stutter=True))
+    with av.open(tmp_path / "stutter.mp4") as container:
+        numbers = np.array([round(frame.time * 3) for frame in container.decode(video=0)])
+    every = decode(tmp_path / "steady.mp4").astype(int)
+    assert (numbers[0], numbers[-1]) == (0, len(every) - 1)
+    assert np.diff(numbers).min() == 1 < np.diff(numbers).max() <= 18
+    assert abs(every[numbers] - decode(tmp_path / "stutter.mp4")).mean(axis=(1, 2, 3)).max() < 6
+    firsts = [numbers[numbers / 3 >= one.start][0] / 3 for one in truth.intervals]
+    assert [one.start for one in stuttering.intervals] == pytest.approx(firsts, abs=0.01)
+    assert [one.end for one in stuttering.intervals] == [one.end for one in truth.intervals]
+
+
 def test_another_rate_and_size_show_the_same_survey(tmp_path: Path) -> None:
     slow = write_survey(tmp_path / "slow.mp4", 3, SMALL)
     fast = write_survey(tmp_path / "fast.mp4", 3, replace(SMALL, fps=3, width=256, height=192))

@@ -44,6 +44,8 @@ class SurveySettings:
     """Font files for a varied overlay; empty for Pillow's own font. None draws the plain overlay."""
     rough: bool = False
     """Adds faint defects, untidy driving, a weathered pipe and a worn camera."""
+    stutter: bool = False
+    """Drops frames, as a poor link does, so that those left are up to 6 s apart."""
 
     def __post_init__(self) -> None:
         if not 5 <= self.duration <= 3600:

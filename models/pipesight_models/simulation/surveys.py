@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import cv2
 import numpy as np
 
 from pipesight_models.simulation.above_ground import Street, title_card
+from pipesight_models.simulation.chance import Chance
 from pipesight_models.simulation.imaging import Imager
 from pipesight_models.simulation.overlay import METRES_PER_UNIT, Overlay
 from pipesight_models.simulation.plan import Plan, plan_survey
@@ -51,12 +53,16 @@ def write_survey(video_path: Path, seed: int, settings: SurveySettings) -> Surve
     except (OSError, av.FFmpegError) as error:
         raise InputError(f"{video_path}: cannot write the video ({error.strerror})") from error
     duration, unit = plan.end - plan.start, METRES_PER_UNIT[overlay.unit]
+    intervals = _intervals(plan, scene, unit, settings.height / settings.width)
+    if settings.stutter:
+        times = np.array(_recorded_frames(seed, duration, settings)) / settings.fps
+        intervals = (_from_first_frame(one, times) for one in intervals)
     truth = SurveyTruth(
         video=video_path.name,
         seed=seed,
         duration=round(duration, 3),
         distance_unit=overlay.unit,
-        intervals=tuple(_intervals(plan, scene, unit, settings.height / settings.width)),
+        intervals=tuple(intervals),
         distances=tuple(
             (round(time, 3), round(_counter(plan, plan.start + time) / unit, 3))
             for time in _ticks(0, duration, _TRUTH_RATE)
@@ -100,6 +106,24 @@ def _ticks(start: float, end: float, rate: float) -> Iterator[float]:
     return (tick / rate for tick in range(math.ceil(start * rate), math.ceil(end * rate)))
 
 
+def _recorded_frames(seed: int, duration: float, settings: SurveySettings) -> list[int]:
+    count = math.ceil(duration * settings.fps)
+    if not settings.stutter:
+        return list(range(count))
+    chance = Chance(seed, "stutter")
+    longest, numbers = chance.between(1.5, 6), [0]
+    while numbers[-1] < count - 1:
+        gap = max(int(chance.scale(0.25, longest) * settings.fps), 1)
+        numbers.append(min(numbers[-1] + gap, count - 1))
+    return numbers
+
+
+def _from_first_frame(interval: TrueInterval, times: Array) -> TrueInterval:
+    """Until then, the video still shows a picture from before the defect."""
+    within = times[(interval.start <= times) & (times < interval.end)]
+    return replace(interval, start=round(float(within[0]), 3)) if len(within) else interval
+
+
 def _counter(plan: Plan, time: float) -> float:
     return plan.metres(plan.motion.pose(time).z, time)
 
@@ -111,11 +135,12 @@ def _frames(
     worn: WornCamera | None,
     overlay: Overlay | VariedOverlay,
     settings: SurveySettings,
-) -> Iterator[Image]:
+) -> Iterator[tuple[int, Image]]:
     size = (settings.width, settings.height)
     street = Street(seed, *size) if "street" in settings.scenes else None
     bare = picture = np.zeros((*size[::-1], 3), np.uint8)
-    for video_time in _ticks(0, plan.end - plan.start, settings.fps):
+    for number in _recorded_frames(seed, plan.end - plan.start, settings):
+        video_time = number / settings.fps
         time = plan.start + video_time
         playing = scene.name if (scene := plan.scene(time)) else None
         if playing == "title-card":
@@ -128,10 +153,12 @@ def _frames(
             picture = worn.spoil(bare, video_time) if worn else bare.copy()
             if not worn or worn.shows_text:
                 overlay.draw(picture, _counter(plan, time), plan.caption(time), video_time)
-        yield picture
+        yield number, picture
 
 
-def _encode(path: Path, frames: Iterable[Image], settings: SurveySettings, rate_factor: int) -> None:
+def _encode(
+    path: Path, frames: Iterable[tuple[int, Image]], settings: SurveySettings, rate_factor: int
+) -> None:
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         container.metadata["comment"] = SIMULATED_TAG
         quality = {"b": str(settings.bit_rate)} if settings.bit_rate else {"crf": str(rate_factor)}
@@ -140,9 +167,11 @@ def _encode(path: Path, frames: Iterable[Image], settings: SurveySettings, rate_
         stream.width, stream.height, stream.pix_fmt = settings.width, settings.height, "yuv420p"
         # x264's output depends on its thread count, which would otherwise follow the machine.
         stream.codec_context.thread_count = 1
-        for picture in frames:
+        for number, picture in frames:
             planes: Array = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
+            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
+            frame.pts = number
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
 
 
