@@ -79,5 +79,15 @@ def test_a_slow_source_is_not_a_stopped_camera(holds):
     assert moving_steps(places) == [True] * sum(holds) + [False]
 
 
+@pytest.mark.parametrize(("noise", "expected"), [(0, 18), (3, 1)], ids=["one frame", "many frames"])
+def test_missing_frames_after_a_slight_move_are_not_a_stop(noise, expected):
+    random = np.random.default_rng(0)
+    nudged = cv2.add(view(), np.ones((224, 224, 3), np.uint8))
+    nudged[::2] = cv2.add(view(), np.full((224, 224, 3), 2, np.uint8))[::2]
+    held = [cv2.add(nudged, random.integers(0, noise + 1, nudged.shape, np.uint8) // 3) for _ in range(18)]
+    shots = list(find_shots([view(), *held, view(across=40)]))
+    assert [(shot.steps, shot.moving_steps) for shot in shots] == [(1, 1), (18, expected), (1, 0)]
+
+
 def test_a_stopped_camera_is_still_until_it_moves_off():
     assert moving_steps([0, 20, *[40] * 50, 60]) == [True, True, *[False] * 49, True, False]

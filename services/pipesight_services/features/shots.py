@@ -1,12 +1,14 @@
 """Tells a repeated picture from a stopped camera.
 
 A slow source shows each picture for several steps and then jumps. A stopped camera shows one picture too,
-but settles into it, or keeps it longer than any source would. The jump is spread over the steps of the
-first kind, and the second kind is still.
+but settles into it and flickers with noise, or keeps it longer than any source would. The jump is spread
+over the steps of the first kind, and the second kind is still.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+
+import numpy as np
 
 from pipesight_services.arrays import Floats, Image
 from pipesight_services.features.motion import (
@@ -42,19 +44,20 @@ def find_shots(images: Iterable[Image]) -> Iterator[Shot]:
     held = next(iterator, None)
     if held is None:
         return
-    small, steps, fresh, jumped_in = thumbnail(held), 1, True, True
+    small, steps, fresh, jumped_in, one_frame = thumbnail(held), 1, True, True, True
     for image in iterator:
         next_small = small if image is held else thumbnail(image)
         change = change_between(small, next_small)
         if change >= SAME_PICTURE:
-            repeated = jumped_in and change >= CLEAR_CHANGE
+            repeated = (jumped_in or one_frame) and change >= CLEAR_CHANGE
             moving_steps = steps if repeated else 1
             movement = meter.measure(small, next_small, moving_steps)
             yield Shot(held, small, steps, fresh, moving_steps, movement, image)
             held, small, steps, fresh, jumped_in = image, next_small, 1, True, change >= CLEAR_CHANGE
+            one_frame = True
         elif steps < MAX_HOLD_STEPS:
-            steps += 1
+            steps, one_frame = steps + 1, one_frame and np.array_equal(small, next_small)
         else:
             yield Shot(held, small, steps, fresh, 0, STILL, held)
-            steps, fresh, jumped_in = 1, False, False
+            steps, fresh, jumped_in, one_frame = 1, False, False, False
     yield Shot(held, small, steps, fresh, 0, STILL, held)
