@@ -13,6 +13,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from pipesight_models.evaluation.detector import DetectorScores, score_detector
 from pipesight_models.export.checkpoint import Checkpoint
 from pipesight_models.export.device import mixed_precision, training_device
+from pipesight_models.feeding import made_ahead, spare_cores
 from pipesight_models.pds_yolo.loss import DetectorLoss
 from pipesight_models.pds_yolo.model import Changes, DetectorModel
 from pipesight_models.pds_yolo.optimizer import DetectorOptimizer
@@ -88,7 +89,8 @@ def train_detector(
         model.train()
         random = np.random.default_rng([recipe.seed, epoch])
         mixed_share = recipe.mixed_share if epoch < recipe.mixed_until * recipe.epochs else 0.0
-        batches = varied_batches(stills.train, recipe.size, recipe.batch_size, random, mixed_share)
+        makers = varied_batches(stills.train, recipe.size, recipe.batch_size, random, mixed_share)
+        batches = made_ahead(makers, spare_cores(device))
         total = 0.0
         for step, (images, boxes, plain) in enumerate(curves.track(epoch + 1, batches, steps), epoch * steps):
             with mixed_precision(device):

@@ -11,6 +11,7 @@ from torch.nn import functional
 from pipesight_models.evaluation.precision import average_precision
 from pipesight_models.export.checkpoint import Checkpoint
 from pipesight_models.export.device import mixed_precision, training_device
+from pipesight_models.feeding import made_ahead, spare_cores
 from pipesight_models.pipespo.backbones import StaticClassifier
 from pipesight_models.progress import Curves
 from pipesight_models.stills.batches import plain_batches, varied_batches
@@ -58,7 +59,8 @@ def train_classifier(
         model.train()
         frozen.eval()
         random = np.random.default_rng([recipe.seed, epoch])
-        batches = varied_batches(stills.train, recipe.size, recipe.batch_size, random)
+        makers = varied_batches(stills.train, recipe.size, recipe.batch_size, random)
+        batches = made_ahead(makers, spare_cores(device))
         total = 0.0
         for step, (images, boxes, _) in enumerate(curves.track(epoch + 1, batches, steps), epoch * steps):
             rate = recipe.learning_rate * min((step + 1) / 30, 1 - step / (steps * recipe.epochs))

@@ -1,6 +1,7 @@
 """Batches of stills, prepared as serving prepares them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from pipesight_models.stills.appearance import fill_text_masks, vary_appearance
 from pipesight_models.stills.dataset import Still
 from pipesight_models.stills.joints import draw_sound_joint
 from pipesight_models.stills.viewpoint import blend, mosaic, vary_viewpoint
-from pipesight_services.arrays import Image
+from pipesight_services.arrays import Array, Image
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.errors import InputError
 from pipesight_services.inference.preprocess import prepare
@@ -16,6 +17,9 @@ from pipesight_services.video.stills import read_still
 
 _JOINT_SHARE_SOUND, _JOINT_SHARE_WITH_DEFECTS = 0.5, 0.08
 _BLENDED_OF_MIXED = 0.3
+
+Batch = tuple[Image, list[Boxes], Image]
+"""The pictures, their boxes, and the same views in their own colours."""
 
 
 def read_picture(still: Still) -> Image:
@@ -36,12 +40,25 @@ def varied_batches(
     batch_size: int,
     random: np.random.Generator,
     mixed_share: float = 0.0,
-) -> Iterator[tuple[Image, list[Boxes], Image]]:
+) -> list[Callable[[], Batch]]:
     """One shuffled pass in full batches; the last is topped up from the first.
 
-    Each is the pictures, their boxes, and the same views in their own colours.
+    Each has its own chances, so it is the same whichever process makes it.
     """
+    order = np.resize(random.permutation(len(stills)), (-(-len(stills) // batch_size), batch_size))
+    return [
+        partial(_varied_batch, stills, indices, size, own, mixed_share)
+        for indices, own in zip(order, random.spawn(len(order)), strict=True)
+    ]
 
+
+def _varied_batch(
+    stills: Sequence[Still],
+    indices: Array,
+    size: tuple[int, int],
+    random: np.random.Generator,
+    mixed_share: float,
+) -> Batch:
     def view(index: int) -> tuple[Image, Boxes]:
         image, boxes = fill_text_masks(read_picture(stills[index])), stills[index].boxes
         if random.random() < (_JOINT_SHARE_WITH_DEFECTS if len(boxes) else _JOINT_SHARE_SOUND):
@@ -58,6 +75,5 @@ def varied_batches(
             image, boxes = view(index)
         return prepare(vary_appearance(image, random), size), boxes, prepare(image, size)
 
-    for indices in np.resize(random.permutation(len(stills)), (-(-len(stills) // batch_size), batch_size)):
-        images, boxes, plain = zip(*map(example, indices), strict=True)
-        yield np.stack(images), list(boxes), np.stack(plain)
+    images, boxes, plain = zip(*map(example, indices), strict=True)
+    return np.stack(images), list(boxes), np.stack(plain)

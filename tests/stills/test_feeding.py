@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from pipesight_models.feeding import made_ahead
+from pipesight_models.simulation import SurveySettings, write_stills
+from pipesight_models.stills.batches import varied_batches
+from pipesight_models.stills.dataset import read_stills
+from pipesight_services.errors import InputError
+
+
+@pytest.fixture
+def stills(tmp_path):
+    write_stills(tmp_path, 5, 0, SurveySettings())
+    return read_stills([tmp_path]).train
+
+
+def pictures(stills, workers):
+    makers = varied_batches(stills, (64, 64), 2, np.random.default_rng(0), mixed_share=0.5)
+    return np.stack([images for images, _, _ in made_ahead(makers, workers)])
+
+
+def test_workers_make_the_same_batches_as_the_training_process(stills):
+    alone = pictures(stills, 0)
+    np.testing.assert_array_equal(pictures(stills, 2), alone)
+    assert len({picture.tobytes() for picture in alone.reshape(6, -1)}) == 6
+
+
+def test_a_worker_names_a_bad_picture_in_one_line(stills):
+    stills[0].path.write_text("no picture")
+    with pytest.raises(InputError) as raised:
+        pictures(stills, 1)
+    assert str(raised.value).startswith(f"{stills[0].path}: ")
+    assert "\n" not in str(raised.value)
