@@ -39,6 +39,15 @@ def test_a_few_defects_do_not_change_what_is_shown():
     assert part.confidence == pytest.approx(calibrated(np.array(0.3), *part.calibration))
 
 
+@pytest.mark.parametrize(("certain", "expected"), [(1000, 0.5), (100, 0.3)])
+def test_new_weights_show_unlikely_intervals_only_for_a_clear_gain(certain, expected):
+    scores = np.repeat([0.99, 1 / 3], [certain, 90])
+    starts = 10 * np.arange(len(scores))
+    points = np.concatenate([starts[:certain], starts[certain::3]]) + 1
+    result = LoggedResult(np.column_stack([starts, starts + 5]), scores, points, 10 * len(scores))
+    assert calibrate(PART.model_copy(update={"confidence": 0}), [result], "").confidence == expected
+
+
 def test_false_findings_are_the_shown_ones_on_clean_pipe():
     truth = TruthSet({"damaged": [Segment("", 0, 10)], "clean": []}, {"damaged": 60, "clean": 1800})
     spans, scores = np.array([[0, 10], [2, 10], [20, 30]]), np.array([0.8, 0.6, 0.3])

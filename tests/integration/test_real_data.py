@@ -32,6 +32,7 @@ ALTERATIONS = {
     "grey": grey,
     "blue": lambda picture: picture[..., ::-1].copy(),
     "masked": masked,
+    "grey and masked": lambda picture: masked(grey(picture)),
     "blue and masked": lambda picture: masked(picture[..., ::-1]),
 }
 
@@ -53,9 +54,7 @@ def test_the_clay_run(pipeline, real_data, tmp_path, alter):
 
     plain = np.array(truth["plain_pipe_s"])
     flagged = np.minimum(spans[:, 1:], plain[:, 1]) - np.maximum(spans[:, :1], plain[:, 0])
-    # The aim is 15%. A wait at a sound joint is taken for a defect: in grey that lands on either side of the
-    # aim, by encoding.
-    assert flagged.clip(min=0).sum() <= (0.17 if alter is grey else 0.15) * np.diff(plain).sum()
+    assert flagged.clip(min=0).sum() <= 0.15 * np.diff(plain).sum()
 
 
 def test_the_served_detector_scores_what_its_manifest_says(real_data):

@@ -91,6 +91,16 @@ def test_a_long_stop_at_a_defect_does_not_become_the_ordinary_pipe():
     assert inputs["novelty"][10:].min() > 1
 
 
+def test_a_joint_is_matched_by_others_along_the_pipe_and_a_defect_is_not():
+    wall, joint, defect = np.eye(3, dtype=np.float32)
+    static = np.tile(wall, (90, 1))
+    static[[10, 50, 88]], static[28:33] = joint, defect
+    from_median, from_likest = window_inputs(rows_of(np.zeros(90), static, np.ones(90)))["novelty"].T[:2]
+    assert from_median[50] == from_median[30] > from_median[0]
+    assert from_likest[50] == pytest.approx(from_likest[0], abs=0.01)
+    assert from_likest[30] == pytest.approx(from_median[30])
+
+
 def test_contrast_is_inside_less_both_flanks():
     score = np.array([0.2, 0.4, 1, 1, 1, 1, 0.0, 0.9])
     np.testing.assert_allclose(contrast(np.array([[2, 6], [0, 8]]), score, 0.25), [0.8, score.mean()])

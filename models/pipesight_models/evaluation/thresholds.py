@@ -20,6 +20,7 @@ from pipesight_services.localizer.spans import contains
 
 _LOW_WEIGHT, _HIGH_WEIGHT = 0.5, 5.0  # Of recall, in the F-score.
 _LEAST_POINTS, _LEAST_GAIN = 30, 0.02  # A threshold that works is not given up on less evidence.
+_EVEN_CHANCE = 0.5  # For new weights. F2 is nearly flat, so its peak alone may triple the false findings.
 
 
 def calibrate(part: LocalizerPart, results: Sequence[LoggedResult], measured_on: str) -> LocalizerPart:
@@ -29,11 +30,12 @@ def calibrate(part: LocalizerPart, results: Sequence[LoggedResult], measured_on:
     slope, bias = map(float, fit_chances(logit(scores), hits))
     results = [replace(one, confidences=calibrated(one.confidences, slope, bias)) for one in results]
 
-    normal, earlier = best_confidence(results), float(calibrated(np.array(part.confidence), slope, bias))
+    normal = best_confidence(results)
+    earlier = float(calibrated(np.array(part.confidence), slope, bias)) if part.confidence else _EVEN_CHANCE
     gain = score_points(results, normal).f_score(RECALL_WEIGHT) - score_points(results, earlier).f_score(
         RECALL_WEIGHT
     )
-    if part.confidence and (gain < _LEAST_GAIN or sum(len(one.points) for one in results) < _LEAST_POINTS):
+    if gain < _LEAST_GAIN or (part.confidence and sum(len(one.points) for one in results) < _LEAST_POINTS):
         normal = earlier
     thresholds = {
         Sensitivity.LOW: max(best_confidence(results, _LOW_WEIGHT), normal),

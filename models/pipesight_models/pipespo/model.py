@@ -47,7 +47,7 @@ class SequenceEncoder(nn.Module):
         if shape.motion and shape.early_motion:
             names.append("motion")
             widths = widths | {"motion": widths["motion"] * (1 + 2 * len(_MOTION_REACHES))}
-        # One projection each, so that two novelty values weigh as much as a thousand static ones.
+        # One projection each, so that four novelty values weigh as much as a thousand static ones.
         self.projections = nn.ModuleDict({name: nn.Linear(widths[name], shape.width) for name in names})
         self.dropout = nn.Dropout(0.2)
         self.with_positions = shape.positions

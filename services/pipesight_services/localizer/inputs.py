@@ -9,36 +9,48 @@ import numpy as np
 
 from pipesight_services.arrays import Array, Floats
 from pipesight_services.features.motion import CLEAR_CHANGE, MOTION_NAMES, SAME_PICTURE
-from pipesight_services.features.rows import FeatureRows
+from pipesight_services.features.rows import STEPS_PER_SECOND, FeatureRows
 
 _REFERENCE_ROWS = 96
 _LEAST_TRAVEL = 6
 _NOVELTY_FLOOR = 0.03
+_ELSEWHERE = 12 * STEPS_PER_SECOND
+"""Steps of travel after which the camera no longer sees the same piece of pipe."""
+_UNMATCHED = 0.2
 
 
 def window_inputs(rows: FeatureRows) -> dict[str, Floats]:
-    reference = _travelling_rows(rows)
+    moving = rows.motion[:, MOTION_NAMES.index("change")] >= math.log(CLEAR_CHANGE / SAME_PICTURE)
+    reference = _travelling_rows(moving)
     static, dynamic = (_from_median(_unit(features), reference) for features in (rows.static, rows.dynamic))
-    distance = np.linalg.norm(static, axis=1, keepdims=True)
-    novelty = np.log((distance + _NOVELTY_FLOOR) / (np.median(distance[reference]) + _NOVELTY_FLOOR))
+    distance = np.linalg.norm(static, axis=1)
+    distances = np.column_stack([distance, _from_likest_elsewhere(static, distance, moving, reference)])
+    novelty = np.log((distances + _NOVELTY_FLOOR) / (np.median(distances[reference], 0) + _NOVELTY_FLOOR))
     inputs = {
         "static": static * math.sqrt(static.shape[1]),
         "dynamic": dynamic * math.sqrt(dynamic.shape[1]),
-        "novelty": np.hstack([4 * distance - 2, 2 * novelty]),
+        "novelty": np.hstack([4 * distances - 2, 2 * novelty]),
         "classes": 2 * np.hstack([rows.classes, _from_median(rows.classes, reference)]),
         "motion": np.hstack([rows.motion, _from_median(rows.motion, reference)]),
     }
     return {name: values.astype(np.float32, copy=False) for name, values in inputs.items()}
 
 
-def _travelling_rows(rows: FeatureRows) -> Array:
+def _travelling_rows(moving: Array) -> Array:
     """Stops are left out: a long one at a defect would otherwise become what is ordinary."""
-    change = rows.motion[:, MOTION_NAMES.index("change")]
-    moving = np.flatnonzero(change >= math.log(CLEAR_CHANGE / SAME_PICTURE))
-    if len(moving) < _LEAST_TRAVEL:
-        moving = np.arange(len(rows))
-    spread: Array = np.linspace(0, len(moving) - 1, min(len(moving), _REFERENCE_ROWS)).astype(int)
-    return moving[spread]
+    rows = np.flatnonzero(moving) if moving.sum() >= _LEAST_TRAVEL else np.arange(len(moving))
+    spread: Array = np.linspace(0, len(rows) - 1, min(len(rows), _REFERENCE_ROWS)).astype(int)
+    return rows[spread]
+
+
+def _from_likest_elsewhere(static: Floats, lengths: Floats, moving: Array, reference: Array) -> Floats:
+    """A sound joint is far from the median too, but the camera passes others like it."""
+    travel = np.cumsum(moving)
+    elsewhere = abs(travel[:, None] - travel[reference]) > _ELSEWHERE
+    squares = lengths[:, None] ** 2 + lengths[reference] ** 2 - 2 * static @ static[reference].T
+    nearest = np.sqrt(squares.clip(min=0).min(axis=1, where=elsewhere, initial=np.inf))
+    bounded: Floats = np.minimum(nearest, lengths + _UNMATCHED)
+    return bounded
 
 
 def _unit(features: Floats) -> Floats:
