@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 # Users' environment has no torch; the developers' has everything, at pinned versions.
 USE := .venv
 DEV := .venv-dev

@@ -43,8 +43,9 @@ def encode(source, target, start=0, seconds=None, size=None, bit_rate=BIT_RATE):
     """With x264's defaults, as `ffmpeg -c:v libx264 -b:v RATE` does."""
     with av.open(source) as reader, av.open(target, "w") as writer:
         stream = writer.add_stream("libx264", FPS, {"b": str(bit_rate)})
-        stream.width, stream.height = size or (reader.streams.video[0].width, reader.streams.video[0].height)
-        stream.thread_type = "FRAME"  # x264's default. PyAV's would cut each picture into slices.
+        original = reader.streams.video[0].cctx
+        stream.cctx.width, stream.cctx.height = size or (original.width, original.height)
+        stream.cctx.thread_type = "FRAME"  # x264's default. PyAV's would cut each picture into slices.
         frames = itertools.islice(reader.decode(video=0), start * FPS, seconds and (start + seconds) * FPS)
         for number, frame in enumerate(frames):
             frame.pts, frame.time_base = number, 1 / stream.codec_context.framerate

@@ -48,6 +48,8 @@ def export(folder, stills):
         model.model.train()(torch.from_numpy(pictures).permute(0, 3, 1, 2).flip(1) / 255)
     weights.parent.mkdir(exist_ok=True)
     model.save(weights)
+    # Ultralytics still asks for TorchScript, which PyTorch has dropped. OpenVINO takes this in its place.
+    torch.jit.trace = lambda network, example, **_: torch.export.export(network, (example,))
     YOLO(weights).export(format="openvino", quantize=8, imgsz=320, data=_data_set(stills))
 
 

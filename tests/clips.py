@@ -11,7 +11,7 @@ def frames_of(video):
 def write_clip(path, pictures, fps):
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", fps, {"preset": "ultrafast", "crf": "18", "g": "20"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())

@@ -32,7 +32,7 @@ def numbers_in(video):
 def write_numbered(path, count, fps=10, codec="libx264", pixels="yuv420p", options=None, **settings):
     with av.open(path, "w", **settings) as container:
         stream = container.add_stream(codec, fps, {"g": str(fps), **(options or {})}, width=320, height=240)
-        stream.pix_fmt, stream.bit_rate = pixels, 1_500_000
+        stream.cctx.pix_fmt, stream.cctx.bit_rate = pixels, 1_500_000
         for number in range(count):
             container.mux(stream.encode(numbered(number)))
         container.mux(stream.encode())

@@ -71,8 +71,8 @@ class Camera:
             else {"x264-params": "bframes=2:rc-lookahead=0:scenecut=0"}
         )
         stream = container.add_stream(codec, FPS, {"g": str(FPS), "threads": "1", **options})
-        stream.width, stream.height = size
-        stream.pix_fmt, stream.bit_rate = "yuvj420p" if jpeg else "yuv420p", 1_000_000
+        stream.cctx.width, stream.cctx.height = size
+        stream.cctx.pix_fmt, stream.cctx.bit_rate = "yuvj420p" if jpeg else "yuv420p", 1_000_000
         container.start_encoding()
         self._thread = threading.Thread(target=self._publish, args=(container, stream, size))
         self._thread.start()

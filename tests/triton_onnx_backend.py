@@ -1,5 +1,7 @@
 """Stands in for NVIDIA's ONNX Runtime backend, which the Triton wheel lacks. Triton runs this file."""
 
+# ruff: noqa: B912 (Triton runs this on its own, older Python)
+
 import json
 import os
 from pathlib import Path

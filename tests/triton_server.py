@@ -4,19 +4,17 @@ import fcntl
 import os
 import shutil
 import subprocess
-import sys
-import sysconfig
 import urllib.request
-import venv
 from pathlib import Path
 
 from tritonclient.grpc import InferenceServerClient, InferenceServerException
 
+from conda_programs import conda_bin
 from free_ports import free_port
 from model_services.processes import Process
 
 _HOME = Path(__file__).parents[1] / "build" / "triton"
-_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_PYTHON = "3.11"  # Triton's wheel needs NumPy 1, which has no build for today's Python.
 _TRITON = _HOME / "lib" / f"python{_PYTHON}" / "site-packages" / "pytriton" / "tritonserver"
 _INSTALLS = (
     # With NumPy 2, this Triton's models report that they are ready and return empty tensors.
@@ -25,15 +23,19 @@ _INSTALLS = (
 )
 
 
+def _python():
+    return conda_bin(f"python-{_PYTHON}", f"python={_PYTHON}")
+
+
 def install_triton():
     """Builds Triton's own environment, unless an earlier run finished the same one."""
     _HOME.parent.mkdir(exist_ok=True)
-    stamp, recipe = _HOME / "installed", repr((str(_HOME), sys.version, _INSTALLS))
+    stamp, recipe = _HOME / "installed", repr((str(_HOME), str(_python()), _INSTALLS))
     with _HOME.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not stamp.exists() or stamp.read_text() != recipe:
-            venv.create(_HOME, clear=True, symlinks=True)
-            pip = [sys.executable, "-m", "pip", "--python", _HOME / "bin" / "python", "install", "--quiet"]
+            subprocess.run([_python() / "python", "-m", "venv", "--clear", _HOME], check=True)
+            pip = [_HOME / "bin" / "python", "-m", "pip", "install", "--quiet"]
             for packages in _INSTALLS:
                 subprocess.run([*pip, *packages], check=True)
             stub = _TRITON / "python_backend_stubs" / _PYTHON / "triton_python_backend_stub"
@@ -72,7 +74,7 @@ class Triton(Process):
     def environment(self):
         inherited = {k: v for k, v in os.environ.items() if k not in ("PYTHONHOME", "PYTHONPATH")}
         path = os.pathsep.join([str(_HOME / "bin"), os.environ["PATH"]])
-        return inherited | {"PATH": path, "LD_LIBRARY_PATH": sysconfig.get_config_var("LIBDIR")}
+        return inherited | {"PATH": path, "LD_LIBRARY_PATH": str(_python().parent / "lib")}
 
     def is_ready(self):
         with InferenceServerClient(self.address) as client:

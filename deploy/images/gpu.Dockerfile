@@ -1,17 +1,13 @@
 # The server on one host's GPU, with TensorRT in its own process. On Kubernetes, Triton has the GPU instead.
-FROM nvcr.io/nvidia/tensorrt:25.08-py3 AS base
-
-FROM base AS build
-RUN apt-get update \
-    && apt-get install -y --no-install-recommends python3-venv \
-    && rm -rf /var/lib/apt/lists/*
+FROM python:3.14-slim-trixie AS build
 COPY . /source
-# The system's packages hold the tensorrt module.
 RUN --mount=type=cache,target=/root/.cache/pip \
-    python3 -m venv --system-site-packages /opt/pipesight \
+    python3 -m venv /opt/pipesight \
     && /opt/pipesight/bin/pip install --constraint /source/constraints.txt "/source[server,tensorrt]"
+RUN --mount=type=cache,target=/root/.cache/pip \
+    /opt/pipesight/bin/pip install tensorrt-cu13==11.4.0.106
 
-FROM base
+FROM python:3.14-slim-trixie
 COPY --from=build /opt/pipesight /opt/pipesight
 RUN useradd --uid 10001 --no-log-init --home-dir /tmp pipesight \
     && install -d -o pipesight -g pipesight /data

@@ -6,7 +6,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends python3-venv \
     && rm -rf /var/lib/apt/lists/*
 COPY . /source
-# The system's packages hold the tensorrt module. constraints.txt is for Python 3.11, and CUDA 13.
+# The system's packages hold the tensorrt module. constraints.txt is for Python 3.14, and CUDA 13.
 RUN --mount=type=cache,target=/root/.cache/pip \
     python3 -m venv --system-site-packages /opt/pipesight \
     && /opt/pipesight/bin/pip install "/source[tensorrt]" "cuda-bindings==12.*"

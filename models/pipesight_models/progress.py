@@ -4,20 +4,17 @@ import csv
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import track
-
-Item = TypeVar("Item")
 
 _COLUMNS = ("stage", "epoch", "measure", "value")
 _SECONDS_BETWEEN_DRAWINGS = 20
 _PLOTS_ACROSS = 3
 
 
-def tracked(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def tracked[Item](items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
     """`items`, with a bar and the time left while stderr is a terminal."""
     console = Console(stderr=True)
     if not console.is_terminal:
@@ -32,7 +29,7 @@ class Curves:
         self._table, self._stage, self._epochs, self._report = run / "curves.csv", stage, epochs, report
         self._drawn = time.monotonic()
 
-    def track(self, epoch: int, batches: Iterable[Item], total: int | None = None) -> Iterable[Item]:
+    def track[Item](self, epoch: int, batches: Iterable[Item], total: int | None = None) -> Iterable[Item]:
         return tracked(batches, self._title(epoch), total)
 
     def record(self, epoch: int, values: Mapping[str, float]) -> None:

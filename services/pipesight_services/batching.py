@@ -10,7 +10,7 @@ DEFAULT_BATCH_SIZE = 16
 
 
 def batched(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
-    """`itertools.batched`, which Python 3.10 and 3.11 lack."""
+    """`itertools.batched`, which the Jetson's Python 3.10 lacks."""
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch

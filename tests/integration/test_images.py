@@ -41,7 +41,7 @@ class Image:
     def __init__(self, name, root, python):
         self.name, self.root = name, root
         self._copy_context()
-        (install,) = (line for line in instructions(name, "RUN") if "pip install" in line)
+        (install,) = (line for line in instructions(name, "RUN") if "/source[" in line)
         script = self._local(re.sub(r"^--mount=\S+", "", install)).replace(
             "python3 ", f"{shlex.quote(str(python))} "
         )
@@ -154,7 +154,7 @@ def test_the_compose_file_analyses_a_video(server, tmp_path, tmp_path_factory):
 
 
 def test_the_gpu_image_lacks_only_tensorrt_here(server):
-    """It is installed over the server's packages, to save fetching them twice."""
+    """It is installed over the server's packages, to save fetching them twice, and without NVIDIA's own."""
     refusal = Image("gpu", server.root, sys.executable).run(
         check=False, PIPESIGHT_PORT="0", PIPESIGHT_HTTP_PORT="0"
     )

@@ -18,7 +18,7 @@ def write_interlaced(path, ticks):
     """MPEG-2 with wide pixels, whose clock starts late. Only its first field counts the frames."""
     with av.open(path, "w") as container:
         stream = container.add_stream("mpeg2video", 25, {"flags": "+ildct+ilme", "bf": "2", "qmax": "2"})
-        stream.width, stream.height = 96, 64
+        stream.cctx.width, stream.cctx.height = 96, 64
         stream.codec_context.sample_aspect_ratio = Fraction(16, 9) / Fraction(96, 64)
         for count, tick in enumerate(ticks):
             picture = np.full((64, 96, 3), 255, np.uint8)

@@ -1,7 +1,5 @@
 """How Triton is to serve one network. Names and shapes come from the graph itself."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -36,7 +36,7 @@ class PretrainedBackbone(nn.Module):
             values = torch.tensor(self.network.pretrained_cfg[statistic]).view(3, 1, 1)
             self.register_buffer(statistic, values, persistent=False)
 
-    def train(self, mode: bool = True) -> "PretrainedBackbone":
+    def train(self, mode: bool = True) -> PretrainedBackbone:
         super().train(mode)
         for layer in self._fixed:
             layer.eval()

@@ -54,7 +54,7 @@ class DetectorRecipe:
     def steps(self, still_count: int) -> int:
         return -(-still_count // self.batch_size)
 
-    def long_enough(self, still_count: int) -> "DetectorRecipe":
+    def long_enough(self, still_count: int) -> DetectorRecipe:
         return replace(self, epochs=max(self.epochs, min(_LEAST_STEPS // self.steps(still_count), 100)))
 
 

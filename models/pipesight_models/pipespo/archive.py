@@ -35,7 +35,7 @@ class Archive:
     unlabelled: list[LoggedVideo]
     log: Log
 
-    def placed(self, spans: Mapping[Path, Array], report: Callable[[str], None]) -> "Archive":
+    def placed(self, spans: Mapping[Path, Array], report: Callable[[str], None]) -> Archive:
         """With points. `spans` are the seconds that an earlier model flags: they show how late a log is."""
         entries = {video.path: self.log.videos.get(video.path, VideoLog()) for video in self.logged}
         times = {path: np.array([one.time for one in own.defects]) for path, own in entries.items()}

@@ -1,7 +1,5 @@
 """Both of PipeSPO's stages together: their weights, their training, and the intervals that they give."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict

@@ -54,7 +54,7 @@ class LocalizerRecipe:
     refiner_batch_size: int = 64
     refiner_overlap: float = 0.3
 
-    def from_truth(self, with_pretext: bool) -> "LocalizerRecipe":
+    def from_truth(self, with_pretext: bool) -> LocalizerRecipe:
         """With nothing mined, no mistake feeds on itself, so training can be longer and bolder."""
         return replace(
             self._for_intervals(),
@@ -64,7 +64,7 @@ class LocalizerRecipe:
             refiner_epochs=8,
         )
 
-    def continuing(self, with_pretext: bool) -> "LocalizerRecipe":
+    def continuing(self, with_pretext: bool) -> LocalizerRecipe:
         """Gentle enough to keep what a trained localizer knows. The paper's pretext rate would erase it."""
         return replace(
             self._for_intervals(),
@@ -80,6 +80,6 @@ class LocalizerRecipe:
             refiner_learning_rate=5e-5,
         )
 
-    def _for_intervals(self) -> "LocalizerRecipe":
+    def _for_intervals(self) -> LocalizerRecipe:
         """The paper's loss suits a few mined steps. It blurs the ends of whole intervals, and joins them."""
         return replace(self, focal_exponent=0.0, focal_weights=(0.6, 1.0))

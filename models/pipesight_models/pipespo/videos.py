@@ -50,7 +50,7 @@ class LoggedVideo:
         times: Array = np.load(self.folder / "steps.npy") / STEPS_PER_SECOND
         return times
 
-    def with_truth(self, intervals: Array) -> "LoggedVideo":
+    def with_truth(self, intervals: Array) -> LoggedVideo:
         """`intervals` are in seconds."""
         spans = np.searchsorted(self.times, np.array(sorted(intervals.tolist())).reshape(-1, 2))
         # Taught with no gap between them, neighbouring defects would become one finding.

@@ -44,7 +44,7 @@ class Lens:
     barrel: float
 
     @classmethod
-    def draw(cls, chance: Chance) -> "Lens":
+    def draw(cls, chance: Chance) -> Lens:
         return cls(1 / math.tan(math.radians(chance.between(62, 98)) / 2), chance.between(0, 0.22))
 
     def rays(self, width: int, height: int, zoom: float) -> Array:

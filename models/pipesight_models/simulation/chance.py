@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from pipesight_services.arrays import Array
 from pipesight_services.errors import InputError
-
-T = TypeVar("T")
 
 
 class Chance:
@@ -38,10 +35,10 @@ class Chance:
     def happens(self, probability: float) -> bool:
         return self.generator.random() < probability
 
-    def pick(self, options: Sequence[T]) -> T:
+    def pick[T](self, options: Sequence[T]) -> T:
         return options[self.whole(0, len(options) - 1)]
 
-    def weighted(self, weights: Mapping[T, float]) -> T:
+    def weighted[T](self, weights: Mapping[T, float]) -> T:
         shares = np.array(list(weights.values()), float)
         return list(weights)[self.generator.choice(len(shares), p=shares / shares.sum())]
 

@@ -164,9 +164,10 @@ def _encode(
         quality = {"b": str(settings.bit_rate)} if settings.bit_rate else {"crf": str(rate_factor)}
         rate = Fraction(settings.fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": "superfast", **quality})
-        stream.width, stream.height, stream.pix_fmt = settings.width, settings.height, "yuv420p"
+        codec = stream.cctx
+        codec.width, codec.height, codec.pix_fmt = settings.width, settings.height, "yuv420p"
         # x264's output depends on its thread count, which would otherwise follow the machine.
-        stream.codec_context.thread_count = 1
+        codec.thread_count = 1
         for number, picture in frames:
             planes: Array = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
             frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")

@@ -52,7 +52,7 @@ class SurveyTruth:
         _replace(path, json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}))
 
     @classmethod
-    def load(cls, path: Path) -> "SurveyTruth":
+    def load(cls, path: Path) -> SurveyTruth:
         try:
             fields = json.loads(path.read_text(encoding="utf-8"))
             if (version := fields.pop("format_version")) != FORMAT_VERSION:

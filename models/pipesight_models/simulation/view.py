@@ -33,7 +33,7 @@ class View:
     """uint8 mark of the shape that the pixel shows; 0 is sound pipe."""
 
     @classmethod
-    def of_cylinder(cls, pose: Pose, camera_rays: Array) -> "View":
+    def of_cylinder(cls, pose: Pose, camera_rays: Array) -> View:
         rays = (pose.rotation() @ camera_rays.reshape(3, -1)).reshape(camera_rays.shape)
         across = np.maximum(1 - rays[2] * rays[2], 1e-5)
         half = pose.x * rays[0] + pose.y * rays[1]
@@ -45,7 +45,7 @@ class View:
         surface, owner = np.empty((*depth.shape, 4), np.uint8), np.zeros(depth.shape, np.uint8)
         return cls(pose, rays, wall, turn, depth, facing, surface, owner)
 
-    def window(self, wanted: Callable[["View"], Array]) -> "View | None":
+    def window(self, wanted: Callable[[View], Array]) -> View | None:
         """The rectangle of this view that holds the wanted pixels, found on a coarse grid to save time."""
         coarse = slice(None, None, _PROBE_STEP)
         left, top, width, height = cv2.boundingRect(wanted(self._part(coarse, coarse)).astype(np.uint8))
@@ -63,7 +63,7 @@ class View:
         np.copyto(self.owner, np.uint8(mark), where=where)
         cv2.copyTo(surface, where.view(np.uint8), self.surface)
 
-    def _part(self, rows: slice, columns: slice) -> "View":
+    def _part(self, rows: slice, columns: slice) -> View:
         planes = (self.turn, self.depth, self.facing, self.surface, self.owner)
         return View(
             self.pose,

@@ -18,7 +18,8 @@ def vary_viewpoint(
 ) -> tuple[Image, Boxes]:
     if random.random() < _CLOSE_UP_SHARE:
         # Operators turn to face the wall, while most stills look down the pipe.
-        left, top, right, bottom = random.choice(boxes.corners) if len(boxes) else _patch_of_wall(random)
+        subject = boxes.corners[random.integers(len(boxes))] if len(boxes) else _patch_of_wall(random)
+        left, top, right, bottom = subject
         centre = np.array([left + right, top + bottom]) / 2
         zoom = float(np.clip(random.uniform(0.5, 1.0) / max(right - left, bottom - top, 1e-3), 1, 3.5))
         centre = np.clip(centre + random.uniform(-0.15, 0.15, 2) / zoom, 0.5 / zoom, 1 - 0.5 / zoom)

@@ -1,7 +1,5 @@
 """H.264 for pictures that cannot be stored as they came."""
 
-from fractions import Fraction
-
 import av
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, VideoReformatter
@@ -17,7 +15,7 @@ _OPTIONS = {"preset": "superfast", "tune": "zerolatency", "crf": "21"}
 
 
 class Encoder:
-    def __init__(self, size: tuple[int, int], period: float, aspect: Fraction | None = None) -> None:
+    def __init__(self, size: tuple[int, int], period: float, aspect: "av.AVRational | None" = None) -> None:
         self._period = period
         self._reformatter = VideoReformatter()
         self._latest = -1

@@ -60,7 +60,7 @@ def _weighted_outputs(rows: FeatureRows, network: Network) -> Floats:
         [*(outputs[name][0] for name in ("score", "background", "embedding")), np.ones(len(rows))]
     )
     ramp = np.arange(1, len(rows) + 1)
-    return (table * np.minimum(ramp, ramp[::-1])[:, None]).astype(np.float32)
+    return np.asarray(table * np.minimum(ramp, ramp[::-1])[:, None], np.float32)
 
 
 def _add(weighted: Floats, overlap: Floats) -> Floats:

@@ -25,7 +25,7 @@ def from_playable_copy(read: ReadRange, size: int, time: float) -> bytes:
         frames = container.decode(video=0)
         shown = next(frames)
         for frame in frames:
-            if frame.time > time + _SLACK_SECONDS:
+            if (frame.time or 0) > time + _SLACK_SECONDS:
                 break
             shown = frame
         return jpeg_bytes(shown.to_ndarray(format="rgb24"))

@@ -34,7 +34,7 @@ class PacketSource:
                     if not packet.size:
                         continue
                     failed_reads = 0
-                    is_video = packet.stream.index == self._stream.index
+                    is_video = packet.stream is not None and packet.stream.index == self._stream.index
                     if is_video and self._follows_loss(packet):
                         yield None
                     self._payload += packet.size

@@ -48,7 +48,7 @@ class Remains:
         if is_video:
             self._count += 1
             self._end_run()
-        elif packet.stream.type == "video":
+        elif packet.stream is not None and packet.stream.type == "video":
             self._other_video_runs[-1] += 1
         ticks = packet.dts if packet.pts is None else packet.pts
         if ticks is not None:
