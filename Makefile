@@ -10,6 +10,9 @@ PROTOS = $(wildcard protos/pipesight/v1/*.proto)
 PROTOC = PATH="$(abspath $(DEV))/bin:$$PATH" $(DEV)/bin/python -m grpc_tools.protoc -I protos $(PROTOS)
 generate = $(PROTOC) --python_out=$(1) --mypy_out=quiet:$(1) --grpc_python_out=$(1) --mypy_grpc_out=quiet,only_sync:$(1)
 
+# Packages are installed uncompiled. With this set, every process that a test starts would compile them anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test test-integration test-all test-gpu lint protos bench
 
 install: $(USE)/.installed

@@ -81,6 +81,8 @@ def run_section(name, options):
 
 def main():
     options = parse()
+    # With it, each run would compile its libraries, which costs the peer more than Pipesight.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| Section | What | Result | Beside | Target |\n|---|---|---|---|---|", flush=True)
     missed = sum(apart(run_section, name, options) for name in options.sections or USUAL)
     print(f"\n{os.cpu_count()} cores, {options.rounds} rounds. Targets missed: {missed}.")
