@@ -16,7 +16,8 @@ LATIN_1_TITLE = "Schachtstra\xdfe M\xfcnchen"
 BITS_PER_PIXEL = 0.3
 
 _X264 = {"preset": "superfast", "crf": "21", "g": "50"}
-_X265 = {"preset": "ultrafast", "crf": "21", "x265-params": "log-level=none:keyint=50:pools=1"}
+# A pool's threads lower their own priority, and starve beside other tests.
+_X265 = {"preset": "ultrafast", "crf": "21", "x265-params": "log-level=none:keyint=50:pools=none"}
 _MPEG = {"g": "15", "bf": "2"}
 _BT709, _FULL_RANGE = 1, 2
 

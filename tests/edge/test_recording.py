@@ -258,7 +258,9 @@ def play(spool, notices, file, stop):
     ],
 )
 def test_any_file_keeps_its_frames_and_their_times(spool, notices, tmp_path, at_once, name, codec):
-    options = {"x265-params": "log-level=none", "preset": "ultrafast"} if codec == "libx265" else {}
+    options = (
+        {"x265-params": "log-level=none:pools=none", "preset": "ultrafast"} if codec == "libx265" else {}
+    )
     video = play(spool, notices, write_numbered(tmp_path / name, 30, 25, codec, options=options), at_once)
     assert video.frames == [(pytest.approx(number / 25, abs=0.002), number) for number in range(30)]
     assert video.gaps == []
