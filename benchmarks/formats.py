@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from pipesight_services.detector.detector import LocalDetector
 from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
+from pipesight_services.inference.manifest import INT8_SUFFIX
+from pipesight_services.inference.openvino_backend import exact_network, prefers_int8
 from pipesight_services.inference.preprocess import resize
 from pipesight_services.video.stills import read_still
 
@@ -23,17 +26,21 @@ _ON_THE_CPU = [name for name in BackendName if name not in (BackendName.AUTO, Ba
 
 
 def formats(options, out):
-    from other_formats import FASTEST, Int8Backend, TorchBackend
+    import openvino
 
-    bundle = Bundle.open()
+    from torch_backend import TorchBackend
+
+    bundle, core = Bundle.open(), openvino.Core()
+    hinted = core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+    fastest = "INT8" if prefers_int8(core) else hinted
     offered = {
-        name.replace("openvino, fastest", f"openvino, fastest ({FASTEST})"): backend
+        name.replace("openvino, fastest", f"openvino, fastest ({fastest})"): backend
         for name, backend in distinct(bundle, _ON_THE_CPU).items()
     }
-    others = {
-        f"torch, float32{_NOT_OFFERED}": TorchBackend(bundle, options.stills),
-        f"openvino, INT8{_NOT_OFFERED}": Int8Backend(bundle, options.stills),
-    }
+    others = {f"torch, float32{_NOT_OFFERED}": TorchBackend(bundle, options.stills)}
+    if not prefers_int8(core):
+        copy = exact_network(bundle.read(f"detector{INT8_SUFFIX}"))
+        others[f"openvino, INT8{_NOT_OFFERED}"] = SimpleNamespace(load=lambda name: copy)
     yield from detector_rows(bundle, offered | others, options)
 
 

@@ -36,5 +36,5 @@ def with_graph(bundle, folder, network, graph):
     file = f"{network}.onnx"
     (folder / file).write_bytes(graph)
     ((kind, part),) = ((kind, part) for kind, part in bundle.manifest.parts().items() if file in part.files)
-    part = part.model_copy(update={"files": part.files | {file: sha256(graph)}})
+    part = part.model_copy(update={"files": {file: sha256(graph)}})
     return Bundle(folder, bundle.manifest.model_copy(update={kind: part}))

@@ -34,7 +34,7 @@ def parse_size(text: str) -> tuple[int, int]:
 BundleFolder = Annotated[Path | None, option("--bundle", "A bundle to use in place of the starter bundle.")]
 Backend = Annotated[BackendName, option("--backend", "What runs the networks; auto prefers OpenVINO.")]
 Arithmetic = Annotated[
-    Precision, option("--precision", "fastest is bfloat16 or float16 where the hardware has it.")
+    Precision, option("--precision", "fastest is bfloat16, float16 or INT8, as suits the hardware.")
 ]
 Decoder = Annotated[DecoderName, option("--decoder", "What decodes the video. Hardware notices less damage.")]
 Sensitive = Annotated[

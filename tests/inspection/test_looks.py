@@ -1,3 +1,8 @@
+import threading
+from contextlib import closing
+from contextvars import ContextVar
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -64,3 +69,26 @@ def test_one_picture_is_no_finding_though_its_boxes_last_while_the_camera_moves_
 def test_a_key_frame_lies_inside_its_sighting_and_is_the_picture_that_was_boxed(defects, start, key):
     (one,) = sightings(looks_at([True] * 12, Sees(defects)), (4, 12))
     assert (one.label, one.start, one.key_time, one.key_frame) == ("a", start / 3, key / 3, bytes([key]))
+
+
+def test_steps_are_added_while_the_detector_works_in_the_callers_context():
+    job, added, seen = ContextVar("job"), threading.Event(), []
+
+    def detect(images, confidence):
+        seen.append((added.wait(10), job.get()))
+        return [Boxes.empty() for _ in images]
+
+    job.set("pipe 7")
+    with closing(Looker(SimpleNamespace(detect=detect), int, 0.3, batch_size=1)) as looker:
+        looker.add([Step(0, 0, 0)], [True])
+        added.set()
+        assert len(looker.take([0.5])) == 1
+    assert seen == [(True, "pipe 7")]
+
+
+def test_a_failure_of_the_detector_is_not_taken_for_sound_pipe():
+    def detect(images, confidence):
+        raise ConnectionError("no detector")
+
+    with pytest.raises(ConnectionError, match="no detector"):
+        looks_at([True] * 3, SimpleNamespace(detect=detect))

@@ -30,7 +30,10 @@ def export_graph(
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    return compact(program.model_proto)
+
+
+def compact(model: onnx.ModelProto) -> bytes:
     _drop_source_notes(model.graph)
     _store_weights_as_half(model.graph)
     return bytes(model.SerializeToString())

@@ -8,9 +8,10 @@ import torch
 
 from pipesight_models.evaluation.detector import score_detector
 from pipesight_models.evaluation.operating_points import box_operating_points
-from pipesight_models.export.assemble import PackedPart, write_run_bundle
+from pipesight_models.export.assemble import write_run_bundle
 from pipesight_models.export.provenance import data_sources, run_inputs
 from pipesight_models.export.weights import continue_from, pack_weights, unpack_weights
+from pipesight_models.pds_yolo.int8_copy import int8_copy
 from pipesight_models.pds_yolo.model import DetectorModel, PdsYolo
 from pipesight_models.pds_yolo.served import calibrated
 from pipesight_models.pds_yolo.train import DetectorRecipe, train_detector
@@ -58,6 +59,7 @@ def run_detector_training(
     )
 
     part, files = pack_detector(model, stills, recipe)
+    files |= int8_copy(files["detector.onnx"], part, stills, report)
     taught_from = [source for one in teachers for source in one.detector.trained_on]
     history = {
         "trained_on": list(dict.fromkeys([*taught_from, *data_sources(data, terms, continued)])),
@@ -84,7 +86,9 @@ def _teacher(bundle: Bundle, stills: Stills, recipe: DetectorRecipe) -> Detector
     return model
 
 
-def pack_detector(model: DetectorModel, stills: Stills, recipe: DetectorRecipe) -> PackedPart:
+def pack_detector(
+    model: DetectorModel, stills: Stills, recipe: DetectorRecipe
+) -> tuple[DetectorPart, dict[str, bytes]]:
     """Calibrated and measured on the validation stills, if there are any."""
     served = calibrated(model, stills.val, recipe.size, recipe.overlap)
     found, truths = served.predict(stills.val, recipe.size, recipe.overlap)[0], [s.boxes for s in stills.val]

@@ -116,18 +116,22 @@ class Bundle:
             )
         return test
 
-    def read(self, name: str) -> bytes:
-        """The content of a file that the manifest lists, if it is what was written."""
-        hashes = {
+    @property
+    def hashes(self) -> dict[str, str]:
+        """Of every file, by name."""
+        return {
             file: digest for part in self.manifest.parts().values() for file, digest in part.files.items()
         }
-        if name not in hashes or Path(name).name != name:
+
+    def read(self, name: str) -> bytes:
+        """The content of a file that the manifest lists, if it is what was written."""
+        if name not in self.hashes or Path(name).name != name:
             raise BundleError(f"bundle {self.folder} has no {name}")
         try:
             content = (self.folder / name).read_bytes()
         except OSError as error:
             raise BundleError(f"bundle {self.folder} is damaged: {name}: {error.strerror}") from error
-        if sha256(content) != hashes[name]:
+        if sha256(content) != self.hashes[name]:
             raise BundleError(f"bundle {self.folder} is damaged: {name} does not match its hash")
         return content
 

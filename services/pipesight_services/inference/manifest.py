@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt, 
 from pipesight_services.inference.choices import Sensitivity
 
 FORMAT_VERSION: Final = 1
+INT8_SUFFIX = ".int8.onnx"
+"""Of a faster copy of a network, which a part may hold beside it."""
 
 _LONGEST_SIDE = 2048
 _Side = Annotated[int, Field(gt=0, le=_LONGEST_SIDE)]
@@ -34,7 +36,8 @@ class Part(Strict):
     measured_on: str = ""
 
     def networks(self) -> list[str]:
-        return [file.removesuffix(".onnx") for file in self.files if file.endswith(".onnx")]
+        graphs = (file for file in self.files if file.endswith(".onnx") and not file.endswith(INT8_SUFFIX))
+        return [file.removesuffix(".onnx") for file in graphs]
 
 
 class OperatingPoint(Strict):

@@ -1,10 +1,11 @@
 """OpenVINO on the CPU."""
 
 import os
+import platform
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from pipesight_services.inference.bundle import Bundle, sha256
 from pipesight_services.inference.choices import Precision
 from pipesight_services.inference.cores import core_limit
 from pipesight_services.inference.engine_cache import EngineCache, EngineKey, default_folder
+from pipesight_services.inference.manifest import INT8_SUFFIX
 from pipesight_services.inference.shapes import Workload
 
 _CACHED_NETWORKS = 20
@@ -27,21 +29,11 @@ class OpenVinoBackend:
         self._core = openvino.Core()
 
     def load(self, name: str) -> "OpenVinoNetwork":
-        graph = self._bundle.read(f"{name}.onnx")
-        config: dict[str, Any] = {
-            "PERFORMANCE_HINT": "THROUGHPUT",
-            "ENABLE_CPU_PINNING": False,
-            "INFERENCE_NUM_THREADS": core_limit(),
-        }
-        if not Workload.of(self._bundle, name).is_halved(self._precision):
-            config["INFERENCE_PRECISION_HINT"] = "f32"
-
-        @cache
-        def compiled() -> Any:
-            model = self._core.read_model(graph)
-            # One item per core is faster than a batch across cores, and batching then cannot change a result.
-            model.reshape({port.any_name: [1, *port.partial_shape[1:]] for port in model.inputs})
-            return self._core.compile_model(model, "CPU", config)
+        exact = not Workload.of(self._bundle, name).is_halved(self._precision)
+        in_int8 = not exact and f"{name}{INT8_SUFFIX}" in self._bundle.hashes and prefers_int8(self._core)
+        graph = self._bundle.read(name + (INT8_SUFFIX if in_int8 else ".onnx"))
+        config = _config(exact or in_int8)
+        compiled = cache(partial(_compile, self._core, graph, config))
 
         # The cache only saves time, so a home folder that is missing, full or read-only stops nothing.
         with suppress(OSError, RuntimeError):
@@ -59,6 +51,33 @@ class OpenVinoBackend:
         settings = repr((config, features, os.cpu_count()))
         runtime = f"OpenVINO {openvino.__version__}"
         return EngineKey(name, sha256(graph), runtime, cpu, self._precision.value, settings)
+
+
+def prefers_int8(core: Any) -> bool:
+    """On x86 without half precision. With it, INT8 gains little."""
+    fastest = core.get_property("CPU", "INFERENCE_PRECISION_HINT")
+    return platform.machine() in ("x86_64", "AMD64") and fastest == openvino.Type.f32
+
+
+def exact_network(graph: bytes) -> "OpenVinoNetwork":
+    """In the graph's own types, as a copy in INT8 is served."""
+    return OpenVinoNetwork(_compile(openvino.Core(), graph, _config(exact=True)))
+
+
+def _config(exact: bool) -> dict[str, Any]:
+    threads = {
+        "PERFORMANCE_HINT": "THROUGHPUT",
+        "ENABLE_CPU_PINNING": False,
+        "INFERENCE_NUM_THREADS": core_limit(),
+    }
+    return threads | ({"INFERENCE_PRECISION_HINT": "f32"} if exact else {})
+
+
+def _compile(core: Any, graph: bytes, config: dict[str, Any]) -> Any:
+    model = core.read_model(graph)
+    # One item per core is faster than a batch across cores, and batching then cannot change a result.
+    model.reshape({port.any_name: [1, *port.partial_shape[1:]] for port in model.inputs})
+    return core.compile_model(model, "CPU", config)
 
 
 class OpenVinoNetwork:

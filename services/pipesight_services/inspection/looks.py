@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 
 from pipesight_services.arrays import Image
@@ -9,6 +11,8 @@ from pipesight_services.detector.boxes import Boxes
 from pipesight_services.detector.detector import Detector
 from pipesight_services.inspection.steps import Step
 from pipesight_services.runtime.stages import timed
+
+_BATCHES_UNDER_WAY = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,10 @@ class Look:
 
 
 class Looker:
-    """Takes one video's steps in order, and holds their boxes until the localizer has scored them."""
+    """Takes one video's steps in order, and holds their boxes until the localizer has scored them.
+
+    The detector works on a thread of its own, while the features and the counter go on.
+    """
 
     def __init__(
         self, detector: Detector, image: Callable[[int], Image], confidence: float, batch_size: int
@@ -36,6 +43,11 @@ class Looker:
         self._due: list[int] = []
         self._boxes: dict[int, Boxes] = {}
         self._picture = self._boxed = -1
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="detect")
+        self._under_way: deque[Future[dict[int, Boxes]]] = deque()
+
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
 
     def add(self, steps: Sequence[Step], fresh: Sequence[bool]) -> None:
         for step, new in zip(steps, fresh, strict=True):
@@ -45,11 +57,13 @@ class Looker:
                 self._due.append(step.kept)
             self._waiting.append((step, self._picture, self._boxed))
             if len(self._due) == self._batch_size:
-                self._detect()
+                self._send()
+                self._collect(leaving=_BATCHES_UNDER_WAY)
 
     def take(self, scores: Sequence[float]) -> list[Look]:
         """The next steps, one for each score."""
-        self._detect()
+        self._send()
+        self._collect(leaving=0)
         taken = [self._waiting.popleft() for _ in scores]
         looks = [
             Look(step, picture, score, self._boxes[boxed], boxed)
@@ -58,9 +72,18 @@ class Looker:
         self._boxes = {step: boxes for step, boxes in self._boxes.items() if step >= looks[-1].boxed}
         return looks
 
-    def _detect(self) -> None:
-        if due := self._due:
-            with timed("detector"):
-                found = self._detector.detect([self._image(step) for step in due], self._confidence)
-            self._boxes.update(zip(due, found, strict=True))
+    def _send(self) -> None:
+        if self._due:
+            # The context holds the job's name, for the logs of a remote detector.
+            self._under_way.append(self._worker.submit(copy_context().run, self._detect, self._due))
             self._due = []
+
+    def _collect(self, leaving: int) -> None:
+        with timed("detector_wait"):
+            while len(self._under_way) > leaving:
+                self._boxes |= self._under_way.popleft().result()
+
+    def _detect(self, steps: list[int]) -> dict[int, Boxes]:
+        with timed("detector"):
+            found = self._detector.detect([self._image(step) for step in steps], self._confidence)
+        return dict(zip(steps, found, strict=True))

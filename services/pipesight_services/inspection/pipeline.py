@@ -92,9 +92,8 @@ class Pipeline:
 
             looker = Looker(self.detector, spool.image, part.confidence, self.batch_size)
             waiting = _WaitingSteps(on_step, follower, looker)
-            with prefetched(
-                timed_items("decode", batched(seen.with_unseen(), _STEPS_TOGETHER)), _BATCHES_AHEAD
-            ) as decoded:
+            steps = timed_items("decode", batched(seen.with_unseen(), _STEPS_TOGETHER))
+            with closing(looker), prefetched(steps, _BATCHES_AHEAD) as decoded:
                 images = waiting.images(chain.from_iterable(timed_items("decode_wait", decoded)))
                 # Closed at once on an error, so that a remote stage gets its place back.
                 with closing(waiting.rows(timed_items("features", self.extractor.extract(images)))) as rows:
