@@ -15,7 +15,8 @@ from pipesight_services.inference.background import BackgroundBackend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
 from pipesight_services.inspection.folder import write_result
-from pipesight_services.inspection.pipeline import Pipeline, Progress
+from pipesight_services.inspection.pipeline import Pipeline
+from pipesight_services.inspection.progress import Progress
 from pipesight_services.survey.condition import complete
 from pipesight_services.survey.export import Files, export
 from pipesight_services.survey.tables import CodeTables

@@ -28,6 +28,7 @@ from pipesight_services.inspection.looks import Look, Looker
 from pipesight_services.inspection.outside import Surroundings
 from pipesight_services.inspection.places import place_findings
 from pipesight_services.inspection.prefetch import prefetched
+from pipesight_services.inspection.progress import Progress, Reporter
 from pipesight_services.inspection.result import Analysis, ScoreTrack, Sighting
 from pipesight_services.inspection.sightings import SightingCollector, unbroken
 from pipesight_services.inspection.steps import SeenSteps, Step
@@ -39,9 +40,6 @@ from pipesight_services.video.hardware import DecoderName
 from pipesight_services.video.info import VideoInfo
 from pipesight_services.video.reader import VideoReader
 from pipesight_services.video.spool import FrameSpool
-
-Progress = Callable[[float, float], None]
-"""Gets the seconds read and the stated duration, which may be 0 or too short. To cancel, it raises."""
 
 _STEPS_TOGETHER = 16  # Each change of thread leaves the caches cold.
 _BATCHES_AHEAD = 6  # Enough to keep the decoder busy while the counter is searched for.
@@ -79,7 +77,8 @@ class Pipeline:
         sensitivity: Sensitivity = Sensitivity.NORMAL,
     ) -> Analysis:
         part, least = self.detector_part.at(sensitivity), self.localizer_part.confidence_at(sensitivity)
-        with VideoReader(video, self.decoder) as reader, FrameSpool() as spool:
+        reporter = Reporter(progress)
+        with VideoReader(video, self.decoder, reporter.repeat) as reader, FrameSpool() as spool:
             seen = SeenSteps(reader, spool, part.input_size)
             follower, surroundings = Follower(distances, spool), Surroundings()
             collector = SightingCollector(part, lambda step: jpeg_bytes(spool.picture(step)), follower.stands)
@@ -88,12 +87,12 @@ class Pipeline:
             def on_step(step: Step, image: Image | None) -> None:
                 if image is not None:
                     surroundings.add(step.start, image)
-                progress(step.end, reader.info.duration)
+                reporter.report(step.end, reader.info.duration)
 
             looker = Looker(self.detector, spool.image, part.confidence, self.batch_size)
             waiting = _WaitingSteps(on_step, follower, looker)
             steps = timed_items("decode", batched(seen.with_unseen(), _STEPS_TOGETHER))
-            with closing(looker), prefetched(steps, _BATCHES_AHEAD) as decoded:
+            with closing(looker), prefetched(steps, _BATCHES_AHEAD) as decoded, closing(reporter):
                 images = waiting.images(chain.from_iterable(timed_items("decode_wait", decoded)))
                 # Closed at once on an error, so that a remote stage gets its place back.
                 with closing(waiting.rows(timed_items("features", self.extractor.extract(images)))) as rows:

@@ -1,7 +1,7 @@
 """Decodes a video once, and samples it by timestamp."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -42,7 +42,13 @@ class VideoReader:
     any end that was cut off. Close the reader only when no other thread is sampling.
     """
 
-    def __init__(self, path: Path, decoder: DecoderName = DecoderName.SOFTWARE) -> None:
+    def __init__(
+        self,
+        path: Path,
+        decoder: DecoderName = DecoderName.SOFTWARE,
+        stalled: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`stalled` is called now and then while no picture can be decoded. To give up, it raises."""
         self._reopen, self._open = partial(open_container, path, decoder), ExitStack()
         self._files = self._open.enter_context(
             ExitStack()
@@ -54,7 +60,7 @@ class VideoReader:
             self._holes = declared_holes(tags.get(HOLES_TAG.lower()))
             promise = read_promise(path, self._stream)
             duration = self._stated_duration(promise)
-            self._timeline = Timeline(self._container, self._stream, promise, self._new_codec)
+            self._timeline = Timeline(self._container, self._stream, promise, self._new_codec, stalled)
             self._open.callback(self._timeline.close)
             # Only a decoded frame tells of rotation and interlacing.
             frames = self._timeline.frames()

@@ -1,7 +1,9 @@
 """Places a video's sound frames in time, and records as a gap every stretch that has none."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
+import av
 from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
@@ -16,6 +18,8 @@ from pipesight_services.video.promise import Promise
 
 _ROUNDING = 0.002
 """Matroska and WMV keep whole milliseconds, so a frame can be stamped just before its slot."""
+_STALL_PACKETS = 1500
+"""More than are ever read ahead of their frames."""
 
 
 def slot_of(time: float, rate: float) -> int:
@@ -29,7 +33,9 @@ class Timeline:
         stream: VideoStream,
         promise: Promise | None,
         new_codec: Callable[[], VideoCodecContext],
+        stalled: Callable[[], None],
     ) -> None:
+        self._stalled, self._packets_since_sound = stalled, 0
         self.gaps: list[Gap] = []
         self.frame_rate = frame_rate_of(stream)
         self._sample_rate: float | None = None
@@ -53,7 +59,9 @@ class Timeline:
         previous: float | None = None
         anchor = 0.0  # B-frames lean on the picture after them, so its damage reaches back to here.
         lost_since: float | None = None
-        for decoded in without_stray_stamps(self._decoder.decode(self._dispatcher.answers(self._packets))):
+        for decoded in without_stray_stamps(
+            self._decoder.decode(self._dispatcher.answers(self._counted_packets()))
+        ):
             if previous is None and self._starts_late(decoded.stamp):
                 self._clock.advance(self._decoder.first_stamp)
                 lost_since = 0.0
@@ -66,6 +74,7 @@ class Timeline:
                 lost_since = anchor
             if not decoded.sound:
                 continue
+            self._packets_since_sound = 0
             if lost_since is not None:
                 self._add_gap(lost_since, time, GapReason.UNDECODABLE)
                 lost_since = None
@@ -80,6 +89,13 @@ class Timeline:
             self._add_gap(anchor if lost_since is None else lost_since, end, GapReason.UNDECODABLE)
         self.duration = end + self._packets.lost_tail(self._promise, end, self._period)
         self._add_gap(end, self.duration, GapReason.TRUNCATED)
+
+    def _counted_packets(self) -> Iterator["av.Packet[Any] | None"]:
+        for packet in self._packets:
+            self._packets_since_sound += 1
+            if self._packets_since_sound % _STALL_PACKETS == 0:
+                self._stalled()
+            yield packet
 
     def _end_of_frame(self, time: float) -> float:
         """The average period overshoots the stated end when frames are irregular."""
