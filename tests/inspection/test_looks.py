@@ -26,7 +26,7 @@ class Sees:
         return [box if image in self.defects else Boxes.empty() for image in images]
 
 
-def looks_at(fresh, detector, batch_size=16, cuts=()):
+def looks_at(fresh, detector, batch_size=16, cuts=(), wanted=range(1000)):
     looker, steps = (
         Looker(detector, int, 0.3, batch_size),
         [Step(n, n, n // 3 * 3) for n in range(len(fresh))],
@@ -34,7 +34,8 @@ def looks_at(fresh, detector, batch_size=16, cuts=()):
     found = []
     for start, end in zip([0, *cuts], [*cuts, len(fresh)], strict=True):
         looker.add(steps[start:end], fresh[start:end])
-        found += looker.take([0.5] * (end - start))
+        intervals = [Interval(n - start, n - start + 1, 0.6) for n in range(start, end) if n in wanted]
+        found += looker.take([0.5] * (end - start), intervals)
     return found
 
 
@@ -46,17 +47,40 @@ def sightings(looks, *spans):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_picture_of_each_second_is_detected_once_however_it_is_batched(seed):
+def test_in_an_interval_the_picture_of_each_second_is_detected_once_however_it_is_batched(seed):
     random = np.random.default_rng(seed)
     fresh = [True, *(random.random(59) < random.random())]
     pictures = np.cumsum(fresh)
     cuts = sorted(set(random.integers(1, 60, 4).tolist()))
     looks = looks_at(fresh, detector := Sees(range(0, 60, 2)), int(random.integers(1, 9)), cuts)
 
-    assert pictures[detector.asked].tolist() == sorted(set(pictures[::3]))
+    assert sorted(pictures[detector.asked]) == sorted(set(pictures[::3]))
     for look in looks:
         assert pictures[look.boxed] == pictures[look.step.kept]
         assert len(look.boxes) == (look.boxed % 2 == 0)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_sweep_passes_over_only_lone_pictures_that_were_driven_past(seed):
+    random = np.random.default_rng(seed)
+    fresh = [True, *(random.random(119) < random.uniform(0.3, 1))]
+    defects = set(np.flatnonzero(random.random(120) < random.uniform(0, 0.6)).tolist())
+    wanted = range(*sorted(random.integers(0, 120, 2).tolist()))
+    cuts = sorted(set(random.integers(1, 120, 3).tolist()))
+    swept = looks_at(fresh, detector := Sees(defects), int(random.integers(1, 9)), cuts, wanted)
+
+    assert len(detector.asked) == len(set(detector.asked))
+    for look in swept:
+        if look.boxed in detector.asked:
+            assert len(look.boxes) == (look.boxed in defects)
+        else:
+            assert look.step.number not in wanted
+            assert {look.boxed - 3, look.boxed + 3} <= set(detector.asked) - defects
+
+
+def test_plain_pipe_costs_every_other_second():
+    looks_at([True] * 33, detector := Sees(), wanted=())
+    assert detector.asked == list(range(0, 33, 6))
 
 
 def test_one_picture_is_no_finding_though_its_boxes_last_while_the_camera_moves_on():
@@ -82,7 +106,7 @@ def test_steps_are_added_while_the_detector_works_in_the_callers_context():
     with closing(Looker(SimpleNamespace(detect=detect), int, 0.3, batch_size=1)) as looker:
         looker.add([Step(0, 0, 0)], [True])
         added.set()
-        assert len(looker.take([0.5])) == 1
+        assert len(looker.take([0.5], [])) == 1
     assert seen == [(True, "pipe 7")]
 
 

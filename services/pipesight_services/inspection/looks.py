@@ -1,4 +1,8 @@
-"""Spends the detector where it counts: on one picture a second, unless it shows nothing new."""
+"""Spends the detector where it counts: on one picture a second, unless it shows nothing new.
+
+Along plain pipe it sweeps every other one. A finding needs boxes on two pictures, so one between two
+that have none is passed over, unless the localizer asks for it.
+"""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -7,12 +11,16 @@ from contextvars import copy_context
 from dataclasses import dataclass
 
 from pipesight_services.arrays import Image
+from pipesight_services.batching import batched
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.detector.detector import Detector
+from pipesight_services.features.rows import STEPS_PER_SECOND
 from pipesight_services.inspection.steps import Step
+from pipesight_services.localizer.localizer import Interval
 from pipesight_services.runtime.stages import timed
 
 _BATCHES_UNDER_WAY = 1
+_NO_BOXES = Boxes.empty()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +33,7 @@ class Look:
     score: float
     boxes: Boxes
     boxed: int
-    """The step whose picture the detector saw."""
+    """The step whose picture the boxes stand for."""
 
 
 class Looker:
@@ -43,6 +51,7 @@ class Looker:
         self._due: list[int] = []
         self._boxes: dict[int, Boxes] = {}
         self._picture = self._boxed = -1
+        self._put_off_last = True
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="detect")
         self._under_way: deque[Future[dict[int, Boxes]]] = deque()
 
@@ -53,24 +62,42 @@ class Looker:
         for step, new in zip(steps, fresh, strict=True):
             self._picture = step.shown if new else self._picture
             if self._boxed < self._picture <= step.kept:
+                self._put_off_last = not self._put_off_last and _in_a_row(self._boxed, step.kept)
                 self._boxed = step.kept
-                self._due.append(step.kept)
+                if not self._put_off_last:
+                    self._due.append(step.kept)
             self._waiting.append((step, self._picture, self._boxed))
             if len(self._due) == self._batch_size:
                 self._send()
                 self._collect(leaving=_BATCHES_UNDER_WAY)
 
-    def take(self, scores: Sequence[float]) -> list[Look]:
-        """The next steps, one for each score."""
+    def take(self, scores: Sequence[float], intervals: Sequence[Interval]) -> list[Look]:
+        """The next steps, one for each score. `intervals` count from the first of them."""
         self._send()
         self._collect(leaving=0)
         taken = [self._waiting.popleft() for _ in scores]
+        self._catch_up([boxed for _, _, boxed in taken], intervals)
         looks = [
-            Look(step, picture, score, self._boxes[boxed], boxed)
+            Look(step, picture, score, self._boxes.get(boxed, _NO_BOXES), boxed)
             for (step, picture, boxed), score in zip(taken, scores, strict=True)
         ]
         self._boxes = {step: boxes for step, boxes in self._boxes.items() if step >= looks[-1].boxed}
         return looks
+
+    def _catch_up(self, boxed: list[int], intervals: Sequence[Interval]) -> None:
+        """Detects the pictures that were put off, except those that can be passed over."""
+        asked_for = {step for one in intervals for step in boxed[one.start : one.end]}
+        steps = sorted(set(boxed))
+        passed_over = {
+            step
+            for before, step, after in zip(steps, steps[1:], steps[2:], strict=False)
+            if step not in self._boxes
+            and step not in asked_for
+            and _in_a_row(step, after)
+            and not (len(self._boxes[before]) or len(self._boxes[after]))
+        }
+        for batch in batched(sorted(set(steps) - set(self._boxes) - passed_over), self._batch_size):
+            self._boxes |= self._detect(batch)
 
     def _send(self) -> None:
         if self._due:
@@ -87,3 +114,8 @@ class Looker:
         with timed("detector"):
             found = self._detector.detect([self._image(step) for step in steps], self._confidence)
         return dict(zip(steps, found, strict=True))
+
+
+def _in_a_row(earlier: int, later: int) -> bool:
+    """With no stop and no unseen stretch between them."""
+    return later - earlier <= STEPS_PER_SECOND

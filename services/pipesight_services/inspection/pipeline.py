@@ -98,7 +98,7 @@ class Pipeline:
                 with closing(waiting.rows(timed_items("features", self.extractor.extract(images)))) as rows:
                     for located in timed_items("localizer", self.localizer.locate(rows)):
                         stretch = located.at_least(least)
-                        looks = looker.take(stretch.scores.tolist())
+                        looks = looker.take(stretch.scores.tolist(), stretch.intervals)
                         collector.add(looks, stretch.intervals, surroundings.changes(looks[-1].step.end))
                         _extend_tracks(tracks, looks)
                         spool.release_before(
