@@ -6,9 +6,8 @@ that have none is passed over, unless the localizer asks for it.
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 
 from pipesight_services.arrays import Image
 from pipesight_services.batching import batched
@@ -17,9 +16,8 @@ from pipesight_services.detector.detector import Detector
 from pipesight_services.features.rows import STEPS_PER_SECOND
 from pipesight_services.inspection.steps import Step
 from pipesight_services.localizer.localizer import Interval
-from pipesight_services.runtime.stages import timed
+from pipesight_services.runtime.sideline import Sideline
 
-_BATCHES_UNDER_WAY = 1
 _NO_BOXES = Boxes.empty()
 
 
@@ -37,10 +35,7 @@ class Look:
 
 
 class Looker:
-    """Takes one video's steps in order, and holds their boxes until the localizer has scored them.
-
-    The detector works on a thread of its own, while the features and the counter go on.
-    """
+    """Takes one video's steps in order, and holds their boxes until the localizer has scored them."""
 
     def __init__(
         self, detector: Detector, image: Callable[[int], Image], confidence: float, batch_size: int
@@ -52,11 +47,10 @@ class Looker:
         self._boxes: dict[int, Boxes] = {}
         self._picture = self._boxed = -1
         self._put_off_last = True
-        self._worker = ThreadPoolExecutor(1, thread_name_prefix="detect")
-        self._under_way: deque[Future[dict[int, Boxes]]] = deque()
+        self._sideline = Sideline("detector", backlog=1)
 
     def close(self) -> None:
-        self._worker.shutdown(cancel_futures=True)
+        self._sideline.close()
 
     def add(self, steps: Sequence[Step], fresh: Sequence[bool]) -> None:
         for step, new in zip(steps, fresh, strict=True):
@@ -69,12 +63,11 @@ class Looker:
             self._waiting.append((step, self._picture, self._boxed))
             if len(self._due) == self._batch_size:
                 self._send()
-                self._collect(leaving=_BATCHES_UNDER_WAY)
 
     def take(self, scores: Sequence[float], intervals: Sequence[Interval]) -> list[Look]:
         """The next steps, one for each score. `intervals` count from the first of them."""
         self._send()
-        self._collect(leaving=0)
+        self._sideline.wait()
         taken = [self._waiting.popleft() for _ in scores]
         self._catch_up([boxed for _, _, boxed in taken], intervals)
         looks = [
@@ -96,24 +89,18 @@ class Looker:
             and _in_a_row(step, after)
             and not (len(self._boxes[before]) or len(self._boxes[after]))
         }
-        for batch in batched(sorted(set(steps) - set(self._boxes) - passed_over), self._batch_size):
-            self._boxes |= self._detect(batch)
+        self._due = sorted(set(steps) - set(self._boxes) - passed_over)
+        self._send()
+        self._sideline.wait()
 
     def _send(self) -> None:
-        if self._due:
-            # The context holds the job's name, for the logs of a remote detector.
-            self._under_way.append(self._worker.submit(copy_context().run, self._detect, self._due))
-            self._due = []
+        for batch in batched(self._due, self._batch_size):
+            self._sideline.add(partial(self._detect, batch))
+        self._due = []
 
-    def _collect(self, leaving: int) -> None:
-        with timed("detector_wait"):
-            while len(self._under_way) > leaving:
-                self._boxes |= self._under_way.popleft().result()
-
-    def _detect(self, steps: list[int]) -> dict[int, Boxes]:
-        with timed("detector"):
-            found = self._detector.detect([self._image(step) for step in steps], self._confidence)
-        return dict(zip(steps, found, strict=True))
+    def _detect(self, steps: list[int]) -> None:
+        found = self._detector.detect([self._image(step) for step in steps], self._confidence)
+        self._boxes.update(zip(steps, found, strict=True))
 
 
 def _in_a_row(earlier: int, later: int) -> bool:

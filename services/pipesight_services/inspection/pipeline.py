@@ -78,9 +78,13 @@ class Pipeline:
     ) -> Analysis:
         part, least = self.detector_part.at(sensitivity), self.localizer_part.confidence_at(sensitivity)
         reporter = Reporter(progress)
-        with VideoReader(video, self.decoder, reporter.repeat) as reader, FrameSpool() as spool:
+        with (
+            VideoReader(video, self.decoder, reporter.repeat) as reader,
+            FrameSpool() as spool,
+            closing(Follower(distances, spool)) as follower,
+        ):
             seen = SeenSteps(reader, spool, part.input_size)
-            follower, surroundings = Follower(distances, spool), Surroundings()
+            surroundings = Surroundings()
             collector = SightingCollector(part, lambda step: jpeg_bytes(spool.picture(step)), follower.stands)
             tracks: list[ScoreTrack] = []
 
@@ -154,11 +158,9 @@ class _WaitingSteps:
                 steps = [self._without_rows.popleft() for _ in range(len(chunk))]
                 self._looker.add(steps, chunk.fresh.tolist())
                 path = CameraPath(np.array([step.start for step in steps]), chunk.motion, chunk.fresh)
-                with timed("distance"):
-                    self._follower.add([step.kept for step in steps], path)
+                self._follower.add([step.kept for step in steps], path)
                 yield chunk
-        with timed("distance"):
-            self._follower.flush()
+        self._follower.flush()
 
 
 def _extend_tracks(tracks: list[ScoreTrack], looks: list[Look]) -> None:
