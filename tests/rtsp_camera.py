@@ -15,6 +15,7 @@ from gateway_server import eventually
 from numbered_pictures import numbered
 
 FPS = 10
+LEAST_LOST_IN_A_CUT = 5
 PASSWORD = "s3cret@Word"
 
 
@@ -51,6 +52,7 @@ class Camera:
     def __init__(self, address):
         self._address, self._start = address, time.monotonic()
         self._thread, self._cut = None, threading.Event()
+        self._may_resume_at = 0
         self.to_drop = 0
         """So many pictures are left out, while the connection stays up."""
 
@@ -83,7 +85,7 @@ class Camera:
             self._thread.join()
 
     def _publish(self, container, stream, size):
-        first = number = int((time.monotonic() - self._start) * FPS)
+        first = number = max(int((time.monotonic() - self._start) * FPS), self._may_resume_at)
         with container:
             while not self._cut.wait(self._start + number / FPS - time.monotonic()):
                 if self.to_drop:
@@ -93,3 +95,5 @@ class Camera:
                     frame.pts = number - first
                     container.mux(stream.encode(frame))
                 number += 1
+        # Or a quick reconnection could lose no picture at all.
+        self._may_resume_at = number + LEAST_LOST_IN_A_CUT
