@@ -24,7 +24,8 @@ $(USE)/.installed: pyproject.toml
 
 $(DEV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(DEV)
-	$(DEV)/bin/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	$(DEV)/bin/pip install --quiet --constraint constraints.txt uv
+	$(DEV)/bin/uv pip install --quiet --python $(DEV) --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 # VIDEO is read by the shell, not pasted by make, so that any file name is safe.

@@ -60,13 +60,14 @@ class Form:
             av.open(_Pipe(file) if self.unfinished else file, "w", self.format) as out,
         ):
             out.metadata.update(self.tags)
-            video = audio = None
+            video = audio = converted = None
             for time, picture in self._resample(pictures):
                 if video is None:
                     video = self._add_video(out, *(self.size or (picture.width, picture.height)))
                     audio = _Silence(out, self.audio, self.first_timestamp) if self.audio else None
                     self._add_extras(out)
-                frame = self._convert(picture, video)
+                if picture is not converted:
+                    frame, converted = self._convert(picture, video), picture
                 frame.pts, frame.time_base = round((self.first_timestamp + time) * self.rate), 1 / self.rate
                 out.mux(video.encode(frame))
                 if audio:

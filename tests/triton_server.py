@@ -3,13 +3,13 @@
 import fcntl
 import os
 import shutil
-import subprocess
 import urllib.request
 from pathlib import Path
 
 from tritonclient.grpc import InferenceServerClient, InferenceServerException
 
 from conda_programs import conda_bin
+from fast_installs import uv
 from free_ports import free_port
 from model_services.processes import Process
 
@@ -34,10 +34,10 @@ def install_triton():
     with _HOME.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not stamp.exists() or stamp.read_text() != recipe:
-            subprocess.run([_python() / "python", "-m", "venv", "--clear", _HOME], check=True)
-            pip = [_HOME / "bin" / "python", "-m", "pip", "install", "--quiet"]
+            shutil.rmtree(_HOME, ignore_errors=True)
+            uv("venv", "--python", _python() / "python", _HOME)
             for packages in _INSTALLS:
-                subprocess.run([*pip, *packages], check=True)
+                uv("pip", "install", "--python", _HOME, *packages)
             stub = _TRITON / "python_backend_stubs" / _PYTHON / "triton_python_backend_stub"
             shutil.copy(stub, _TRITON / "backends" / "python")
             stamp.write_text(recipe)
