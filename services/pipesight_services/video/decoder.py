@@ -64,8 +64,11 @@ class Decoder:
     def _judge(self, output: Output) -> Decoded:
         serial = output.pts or self._sent
         skipped = serial - self._latest_serial - 1 if self.damaged and self._latest_serial else 0
+        lost = skipped if skipped > _MOST_REORDERED else 0
         if not self._latest_serial:
             self.lost_start = serial != self._first_shown
+            # No sound picture is sent before a key frame and shown after it.
+            lost = serial - (self._first_shown or serial) if output.key else 0
         self._latest_serial, self._latest_stamp = serial, self._stamps.get(serial)
         self._unanswered = 0
         follows_loss = self.damaged
@@ -74,5 +77,4 @@ class Decoder:
         elif output.key and serial > (self._damaged_at or 0):
             self._damaged_at = None
         stamp = seconds(output.dts, self._tick) if self._in_decoding_order else self._latest_stamp
-        lost = skipped if skipped > _MOST_REORDERED else 0
         return Decoded(output.picture, stamp, not self.damaged, follows_loss, output.leans_forward, lost)

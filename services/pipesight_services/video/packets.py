@@ -11,6 +11,7 @@ from pipesight_services.video.clock import seconds
 from pipesight_services.video.container import family_of
 from pipesight_services.video.holes import HoleDetector
 from pipesight_services.video.promise import Promise
+from pipesight_services.video.raw import unreadable_bytes
 from pipesight_services.video.remains import Remains
 
 _MAX_FAILED_READS = 100
@@ -38,9 +39,12 @@ class PacketSource:
                     if is_video and self._follows_loss(packet):
                         yield None
                     self._payload += packet.size
-                    self._remains.note(packet, is_video)
+                    unreadable = unreadable_bytes(packet, self._stream)
+                    self._remains.note(packet, is_video, unreadable)
                     if is_video:
                         yield packet
+                    if unreadable:
+                        yield None
                 return
             except av.FFmpegError:
                 failed_reads += 1

@@ -8,6 +8,7 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from pipesight_services.video.clock import MAX_FRAME_SPACING
 from pipesight_services.video.container import family_of
 from pipesight_services.video.holes import RESYNCHRONISING_FORMATS
 from pipesight_services.video.promise import Promise
@@ -36,12 +37,12 @@ class Remains:
         self._count = 0
         self._video_reach = self._any_reach = self._last_end = _NEVER
         self._first_byte: int | None = None
-        self._last_byte = 0
+        self._last_byte = self._unreadable = self._latest_unreadable = 0
         self._other_video_runs = [0]
         """Joined recordings may each have a track of their own, and only one track is read."""
 
-    def note(self, packet: "av.Packet[Any]", is_video: bool) -> None:
-        """Takes the packets of every track."""
+    def note(self, packet: "av.Packet[Any]", is_video: bool, unreadable: int) -> None:
+        """Takes the packets of every track, each with the count of its bytes that are no video."""
         position = packet.pos
         self._first_byte = position if self._first_byte is None else self._first_byte
         self._last_byte = (self._last_byte if position is None else position) + packet.size
@@ -55,14 +56,20 @@ class Remains:
             end = (ticks + (packet.duration or 0)) * float(packet.time_base or 0)
             self._any_reach = max(self._any_reach, end)
             if is_video:
+                if _NEVER < self._last_end < end - MAX_FRAME_SPACING:
+                    self._unreadable -= self._latest_unreadable  # The clock's leap is their gap.
+                    self._latest_unreadable = 0
                 self._video_reach, self._last_end = max(self._video_reach, end), end
+        self._unreadable += unreadable
+        self._latest_unreadable = unreadable or self._latest_unreadable
 
     def lost(self, promise: Promise | None, duration: float, period: float) -> float:
         """Seconds of video that the file should hold besides the `duration` that was read."""
         self._end_run()
+        unread, read = self._unread_end(promise) + self._unreadable, self._last_byte - self._unreadable
         return self._lost_start(duration) + max(
             self._short_of(promise, period) if promise else 0.0,
-            duration * self._unread_end(promise) / max(self._last_byte, 1),
+            duration * unread / max(read, 1),
             sum(self._other_video_runs) * period,
         )
 

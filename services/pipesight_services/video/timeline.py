@@ -8,7 +8,7 @@ from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
-from pipesight_services.video.clock import MAX_FRAME_SPACING, Clock, Picture, without_stray_stamps
+from pipesight_services.video.clock import MAX_FRAME_SPACING, Clock, Decoded, Picture, without_stray_stamps
 from pipesight_services.video.container import MPEG_STREAMS, check_duration, frame_rate_of
 from pipesight_services.video.coverage import Gap, GapReason
 from pipesight_services.video.decoder import Decoder
@@ -62,10 +62,11 @@ class Timeline:
         for decoded in without_stray_stamps(
             self._decoder.decode(self._dispatcher.answers(self._counted_packets()))
         ):
-            if previous is None and self._starts_late(decoded.stamp):
+            lost = decoded.lost_before
+            if previous is None and self._starts_late(decoded):
                 self._clock.advance(self._decoder.first_stamp)
-                lost_since = 0.0
-            time = self._clock.advance(decoded.stamp, decoded.lost_before)
+                lost_since, lost = 0.0, max(lost - 1, 0)
+            time = self._clock.advance(decoded.stamp, lost)
             check_duration(time)
             if previous is not None:
                 self._note_hole(previous, time)
@@ -102,9 +103,11 @@ class Timeline:
         stated = self._promise.duration if self._promise else 0.0
         return stated if time + _ROUNDING < stated < time + self._period else time + self._period
 
-    def _starts_late(self, stamp: float | None) -> bool:
+    def _starts_late(self, decoded: Decoded) -> bool:
         first = self._decoder.first_stamp
-        return self._decoder.lost_start and stamp is not None and first is not None and stamp > first
+        if first is None or decoded.stamp is None:
+            return decoded.lost_before > 0
+        return self._decoder.lost_start and decoded.stamp > first
 
     def _note_hole(self, previous: float, time: float) -> None:
         if self._clock.jumped:
