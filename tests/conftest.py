@@ -1,5 +1,7 @@
 import os
 import pickle
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -24,6 +26,14 @@ def pytest_collection_modifyitems(items):
             item.path.parent.name != "integration",
         )
     )
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node, error):
+    """Tells a worker that was killed, and by which signal, from one that left by itself."""
+    if error:
+        with suppress(subprocess.TimeoutExpired):
+            print(f"\nIts exit status: {node.gateway._io.popen.wait(5)}")
 
 
 @pytest.fixture(scope="session")
