@@ -6,6 +6,7 @@ import numpy as np
 import openvino
 import pytest
 
+from gateway_server import PATIENCE
 from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
@@ -35,6 +36,32 @@ def test_each_precision_is_cached_apart(tmp_path):
 def test_a_cache_that_cannot_be_written_stops_nothing(tmp_path):
     (tmp_path / "file").touch()
     np.testing.assert_equal(outputs("refiner", tmp_path / "file"), outputs("refiner", tmp_path))
+
+
+FIRST_RUNS_TOGETHER = """
+import sys, threading
+from concurrent.futures import ThreadPoolExecutor
+from pipesight_services.inference.bundle import Bundle
+from pipesight_services.inference.choices import Precision
+from pipesight_services.inference.openvino_backend import OpenVinoBackend
+from pipesight_services.inference.self_test import probe_inputs
+
+def run(network):
+    together.wait()
+    network.run(inputs)
+
+bundle = Bundle.open()
+inputs = probe_inputs(bundle.self_test("refiner"))
+networks = [OpenVinoBackend(bundle, Precision.FASTEST).load("refiner") for _ in range(6)]
+together = threading.Barrier(len(networks))
+sys.setswitchinterval(1e-6)
+list(ThreadPoolExecutor(len(networks)).map(run, networks))
+"""
+
+
+def test_the_first_runs_of_a_process_may_come_together():
+    for _ in range(3):  # The threads meet about every other time.
+        subprocess.run([sys.executable, "-c", FIRST_RUNS_TOGETHER], check=True, timeout=PATIENCE)
 
 
 def test_threads_follow_the_cores_that_the_process_may_use():

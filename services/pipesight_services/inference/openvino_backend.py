@@ -22,6 +22,9 @@ from pipesight_services.inference.shapes import Workload
 
 _CACHED_NETWORKS = 20
 
+# OpenVINO sets up its NumPy types at the first such read, and deadlocks if two threads get there together.
+_ = openvino.Tensor(openvino.Type.f32, [1]).data
+
 
 class OpenVinoBackend:
     def __init__(self, bundle: Bundle, precision: Precision, engine_cache: Path | None = None) -> None:
