@@ -15,6 +15,8 @@ _OPTIONS = (
     # gRPC's own back-off grows to two minutes, long after a restarted server is back.
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 2_000),
+    # Shared, a new channel would take over the back-off of any other to its address.
+    ("grpc.use_local_subchannel_pool", 1),
     # Without pings, a call on a link that has silently died waits for ever.
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_timeout_ms", 60_000),

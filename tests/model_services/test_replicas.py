@@ -35,6 +35,15 @@ def test_calls_spread_over_all_that_a_name_resolves_to(bundle, backend, watched)
         assert (len(watched.runs), len(other.runs)) == (7, 3)
 
 
+def test_a_new_caller_does_not_wait_out_the_back_off_of_an_earlier_one(bundle, backend):
+    port = free_port()
+    earlier = RemoteDetector(bundle.detector, f"127.0.0.1:{port}", SECRET)
+    with pytest.raises(UnavailableError):
+        earlier.detect(PICTURES, 0.5)
+    with serving_stage("detector", bundle, backend, Listener(port), SECRET, 4) as address:
+        assert len(RemoteDetector(bundle.detector, address, SECRET).detect(PICTURES, 0.5)) == 1
+
+
 def test_health_follows_the_networks(bundle, backend):
     up, ready = threading.Event(), threading.Event()
     with serving_stage("detector", bundle, backend, Listener(0), SECRET, 4, up.is_set, ready) as address:
