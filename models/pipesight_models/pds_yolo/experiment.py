@@ -25,7 +25,7 @@ def compare_detectors(
     scores = {}
     for name, changes in _MODELS.items():
         report(f"Training {name}")
-        recipe = replace(shared, changes=changes)
+        recipe = replace(shared, changes=changes, pastes=False)
         model = new_detector(stills.labels, recipe)
         train_detector(model, stills, recipe, run / name, run_inputs(data, None), report)
         scores[name] = validate(model, stills, recipe)

@@ -22,6 +22,7 @@ from pipesight_models.pds_yolo.teachers import Teachers, disagreement
 from pipesight_models.progress import Curves
 from pipesight_models.stills.batches import varied_batches
 from pipesight_models.stills.dataset import Stills
+from pipesight_models.stills.pasting import Donors
 
 _VALIDATE_EVERY = 3
 _LEAST_STEPS = 600
@@ -43,7 +44,9 @@ class DetectorRecipe:
     """The rate is flat until this share of the run is left, so a young run can be lengthened."""
     mixed_share: float = 0.3
     """Of the pictures: mosaics of four, or blends of two."""
+    pastes: bool = True
     mixed_until: float = 0.85
+    """The share of the run after which pictures are neither mixed nor pasted into."""
     label_share: float = 0.15
     """Of the loss, where there are teachers."""
     average_decay: float = 0.995
@@ -84,12 +87,13 @@ def train_detector(
     checkpoint = Checkpoint(run / "checkpoint.pt", identity, parts)
     curves = Curves(run, "detector", recipe.epochs, report)
     criterion, school = DetectorLoss(model), Teachers(teachers, device)
+    donors = Donors(stills) if recipe.pastes else None
 
     for epoch in range(checkpoint.restore(recipe.epochs), recipe.epochs):
         model.train()
         random = np.random.default_rng([recipe.seed, epoch])
-        mixed_share = recipe.mixed_share if epoch < recipe.mixed_until * recipe.epochs else 0.0
-        makers = varied_batches(stills.train, recipe.size, recipe.batch_size, random, mixed_share)
+        mixing = (recipe.mixed_share, donors) if epoch < recipe.mixed_until * recipe.epochs else (0.0, None)
+        makers = varied_batches(stills.train, recipe.size, recipe.batch_size, random, *mixing)
         batches = made_ahead(makers, spare_cores(device))
         total = 0.0
         for step, (images, boxes, plain) in enumerate(curves.track(epoch + 1, batches, steps), epoch * steps):

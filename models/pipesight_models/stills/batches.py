@@ -8,6 +8,7 @@ import numpy as np
 from pipesight_models.stills.appearance import fill_text_masks, vary_appearance
 from pipesight_models.stills.dataset import Still
 from pipesight_models.stills.joints import draw_sound_joint
+from pipesight_models.stills.pasting import Donors
 from pipesight_models.stills.viewpoint import blend, mosaic, vary_viewpoint
 from pipesight_services.arrays import Array, Image
 from pipesight_services.detector.boxes import Boxes
@@ -17,6 +18,7 @@ from pipesight_services.video.stills import read_still
 
 _JOINT_SHARE_SOUND, _JOINT_SHARE_WITH_DEFECTS = 0.5, 0.08
 _BLENDED_OF_MIXED = 0.3
+_PASTED_SHARE = 0.6
 
 Batch = tuple[Image, list[Boxes], Image]
 """The pictures, their boxes, and the same views in their own colours."""
@@ -40,6 +42,7 @@ def varied_batches(
     batch_size: int,
     random: np.random.Generator,
     mixed_share: float = 0.0,
+    donors: Donors | None = None,
 ) -> list[Callable[[], Batch]]:
     """One shuffled pass in full batches; the last is topped up from the first.
 
@@ -47,9 +50,13 @@ def varied_batches(
     """
     order = np.resize(random.permutation(len(stills)), (-(-len(stills) // batch_size), batch_size))
     return [
-        partial(_varied_batch, stills, indices, size, own, mixed_share)
+        partial(_varied_batch, stills, indices, size, own, mixed_share, donors)
         for indices, own in zip(order, random.spawn(len(order)), strict=True)
     ]
+
+
+def _read_unmasked(still: Still) -> Image:
+    return fill_text_masks(read_picture(still))
 
 
 def _varied_batch(
@@ -58,9 +65,12 @@ def _varied_batch(
     size: tuple[int, int],
     random: np.random.Generator,
     mixed_share: float,
+    donors: Donors | None,
 ) -> Batch:
     def view(index: int) -> tuple[Image, Boxes]:
-        image, boxes = fill_text_masks(read_picture(stills[index])), stills[index].boxes
+        image, boxes = _read_unmasked(stills[index]), stills[index].boxes
+        if donors and random.random() < _PASTED_SHARE:
+            image, boxes = donors.paste_into(image, boxes, _read_unmasked, random)
         if random.random() < (_JOINT_SHARE_WITH_DEFECTS if len(boxes) else _JOINT_SHARE_SOUND):
             image = draw_sound_joint(image, random)
         return vary_viewpoint(image, boxes, size, random)
