@@ -15,7 +15,7 @@ from pipesight_services.inference.backend import open_backend
 from pipesight_services.inference.bundle import Bundle
 from pipesight_services.inference.choices import BackendName, Precision
 from pipesight_services.inference.manifest import INT8_SUFFIX
-from pipesight_services.inference.openvino_backend import exact_network, prefers_int8
+from pipesight_services.inference.openvino_backend import CORE, exact_network, prefers_int8
 from pipesight_services.inference.preprocess import resize
 from pipesight_services.video.stills import read_still
 
@@ -26,19 +26,17 @@ _ON_THE_CPU = [name for name in BackendName if name not in (BackendName.AUTO, Ba
 
 
 def formats(options, out):
-    import openvino
-
     from torch_backend import TorchBackend
 
-    bundle, core = Bundle.open(), openvino.Core()
-    hinted = core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
-    fastest = "INT8" if prefers_int8(core) else hinted
+    bundle = Bundle.open()
+    hinted = CORE.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+    fastest = "INT8" if prefers_int8() else hinted
     offered = {
         name.replace("openvino, fastest", f"openvino, fastest ({fastest})"): backend
         for name, backend in distinct(bundle, _ON_THE_CPU).items()
     }
     others = {f"torch, float32{_NOT_OFFERED}": TorchBackend(bundle, options.stills)}
-    if not prefers_int8(core):
+    if not prefers_int8():
         copy = exact_network(bundle.read(f"detector{INT8_SUFFIX}"))
         others[f"openvino, INT8{_NOT_OFFERED}"] = SimpleNamespace(load=lambda name: copy)
     yield from detector_rows(bundle, offered | others, options)

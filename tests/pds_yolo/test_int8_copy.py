@@ -68,6 +68,6 @@ def test_an_unmeasured_detector_gets_no_copy(stills):
     [(True, Precision.FASTEST, True), (True, Precision.FLOAT32, False), (False, Precision.FASTEST, False)],
 )
 def test_the_copy_serves_only_where_it_is_the_fastest(stills, monkeypatch, preferred, precision, in_int8):
-    monkeypatch.setattr(openvino_backend, "prefers_int8", lambda core: preferred)
+    monkeypatch.setattr(openvino_backend, "prefers_int8", lambda: preferred)
     served = scores(open_backend(STARTER, BackendName.OPENVINO, precision).load("detector"), stills)
     assert np.allclose(served, scores(openvino_backend.exact_network(COPY), stills), atol=1e-5) == in_int8

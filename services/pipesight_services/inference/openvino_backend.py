@@ -22,6 +22,10 @@ from pipesight_services.inference.shapes import Workload
 
 _CACHED_NETWORKS = 20
 
+# One for the process. Each core swaps in a signal stack of its own, and two that are freed oldest first
+# leave an unmapped one in place, so that the next handled signal is a segmentation fault.
+CORE = openvino.Core()
+
 # OpenVINO sets up its NumPy types at the first such read, and deadlocks if two threads get there together.
 _ = openvino.Tensor(openvino.Type.f32, [1]).data
 
@@ -29,42 +33,41 @@ _ = openvino.Tensor(openvino.Type.f32, [1]).data
 class OpenVinoBackend:
     def __init__(self, bundle: Bundle, precision: Precision, engine_cache: Path | None = None) -> None:
         self._bundle, self._precision, self._engine_cache = bundle, precision, engine_cache
-        self._core = openvino.Core()
 
     def load(self, name: str) -> "OpenVinoNetwork":
         exact = not Workload.of(self._bundle, name).is_halved(self._precision)
-        in_int8 = not exact and f"{name}{INT8_SUFFIX}" in self._bundle.hashes and prefers_int8(self._core)
+        in_int8 = not exact and f"{name}{INT8_SUFFIX}" in self._bundle.hashes and prefers_int8()
         graph = self._bundle.read(name + (INT8_SUFFIX if in_int8 else ".onnx"))
         config = _config(exact or in_int8)
-        compiled = cache(partial(_compile, self._core, graph, config))
+        compiled = cache(partial(_compile, graph, config))
 
         # The cache only saves time, so a home folder that is missing, full or read-only stops nothing.
         with suppress(OSError, RuntimeError):
             engines = EngineCache((self._engine_cache or default_folder()) / "openvino")
             plan = engines.plan(self._key(name, graph, config), lambda: compiled().export_model().getvalue())
             if not compiled.cache_info().currsize:
-                return OpenVinoNetwork(self._core.import_model(plan, "CPU", config))
+                return OpenVinoNetwork(CORE.import_model(plan, "CPU", config))
             engines.keep_newest(_CACHED_NETWORKS)
         return OpenVinoNetwork(compiled())
 
     def _key(self, name: str, graph: bytes, config: dict[str, Any]) -> EngineKey:
         cpu, features = (
-            self._core.get_property("CPU", of) for of in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+            CORE.get_property("CPU", of) for of in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
         )
         settings = repr((config, features, os.cpu_count()))
         runtime = f"OpenVINO {openvino.__version__}"
         return EngineKey(name, sha256(graph), runtime, cpu, self._precision.value, settings)
 
 
-def prefers_int8(core: Any) -> bool:
+def prefers_int8() -> bool:
     """On x86 without half precision. With it, INT8 gains little."""
-    fastest = core.get_property("CPU", "INFERENCE_PRECISION_HINT")
+    fastest = CORE.get_property("CPU", "INFERENCE_PRECISION_HINT")
     return platform.machine() in ("x86_64", "AMD64") and fastest == openvino.Type.f32
 
 
 def exact_network(graph: bytes) -> "OpenVinoNetwork":
     """In the graph's own types, as a copy in INT8 is served."""
-    return OpenVinoNetwork(_compile(openvino.Core(), graph, _config(exact=True)))
+    return OpenVinoNetwork(_compile(graph, _config(exact=True)))
 
 
 def _config(exact: bool) -> dict[str, Any]:
@@ -76,11 +79,11 @@ def _config(exact: bool) -> dict[str, Any]:
     return threads | ({"INFERENCE_PRECISION_HINT": "f32"} if exact else {})
 
 
-def _compile(core: Any, graph: bytes, config: dict[str, Any]) -> Any:
-    model = core.read_model(graph)
+def _compile(graph: bytes, config: dict[str, Any]) -> Any:
+    model = CORE.read_model(graph)
     # One item per core is faster than a batch across cores, and batching then cannot change a result.
     model.reshape({port.any_name: [1, *port.partial_shape[1:]] for port in model.inputs})
-    return core.compile_model(model, "CPU", config)
+    return CORE.compile_model(model, "CPU", config)
 
 
 class OpenVinoNetwork:
