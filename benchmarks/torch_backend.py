@@ -20,7 +20,7 @@ class TorchBackend:
         model.load_state_dict(unpack_weights(bundle, "detector"))
         self._model = ServedDetector(model)
         if stills and (known := read_stills([stills])).labels == part.labels:
-            self._model = calibrated(model, known.val, part.input_size, part.overlap)
+            self._model = calibrated(model, known.val, part.input_size)
 
     def load(self, name):
         return self

@@ -7,8 +7,8 @@ from pipesight_models.evaluation.intervals import Segment
 from pipesight_models.evaluation.points import LoggedResult
 from pipesight_models.evaluation.thresholds import calibrate
 from pipesight_models.evaluation.trials import Trial, TruthSet, trial_table
+from pipesight_services.inference.calibration import calibrated
 from pipesight_services.inference.manifest import LocalizerPart
-from pipesight_services.localizer.proposals import calibrated
 
 PART = LocalizerPart(features_id="", architecture={}, window=64, confidence=0.3)
 

@@ -40,7 +40,7 @@ def looks_at(fresh, detector, batch_size=16, cuts=(), wanted=range(1000)):
 
 
 def sightings(looks, *spans):
-    part = DetectorPart(labels=["a"], input_size=(32, 32), changes={}, confidence=0.25, overlap=0.6)
+    part = DetectorPart(labels=["a"], input_size=(32, 32), changes={}, confidence=0.25)
     collector = SightingCollector(part, lambda step: bytes([step]))
     collector.add(looks, [Interval(*span, 0.6) for span in spans])
     return collector.finish()

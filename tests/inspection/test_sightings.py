@@ -14,7 +14,7 @@ from pipesight_services.inspection.sightings import SightingCollector
 from pipesight_services.inspection.steps import Step
 from pipesight_services.localizer.localizer import Interval
 
-PART = DetectorPart(labels=["a", "b"], input_size=(32, 32), changes={}, confidence=0.25, overlap=0.6)
+PART = DetectorPart(labels=["a", "b"], input_size=(32, 32), changes={}, confidence=0.25)
 STOP = "a" * 15
 
 

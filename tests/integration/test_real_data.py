@@ -60,6 +60,7 @@ def test_the_clay_run(pipeline, real_data, tmp_path, alter):
 def test_the_served_detector_scores_what_its_manifest_says(real_data):
     scores = run_json("evaluate", "detector", real_data / "defects")
     assert scores["map50"] == pytest.approx(Bundle.open().detector.accuracy["map50"], abs=0.01)
+    assert scores["calibration_error"] < 0.1
 
 
 def test_interval_metric_reproduces_the_published_value(real_data):

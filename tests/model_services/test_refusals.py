@@ -114,7 +114,10 @@ def test_weights_and_settings_must_agree_but_provenance_need_not(bundle, address
     def detect(bundle):
         return RemoteDetector(bundle.detector, addresses["detector"], SECRET).detect(pictures(1), 0.5)
 
-    for other in (with_other_detector(bundle, tmp_path), with_settings(bundle, "detector", overlap=0.11)):
+    for other in (
+        with_other_detector(bundle, tmp_path),
+        with_settings(bundle, "detector", calibration=(0.5, 0.1)),
+    ):
         with pytest.raises(BundleError, match="start both with the same --bundle"):
             detect(other)
     assert len(detect(with_settings(bundle, "detector", measured_on="other stills"))) == 1

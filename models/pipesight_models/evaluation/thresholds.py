@@ -13,9 +13,9 @@ from pipesight_models.evaluation.points import (
     point_precision,
     score_points,
 )
+from pipesight_services.inference.calibration import calibrated
 from pipesight_services.inference.choices import Sensitivity
 from pipesight_services.inference.manifest import LocalizerPart, OperatingPoint
-from pipesight_services.localizer.proposals import calibrated
 from pipesight_services.localizer.spans import contains
 
 _LOW_WEIGHT, _HIGH_WEIGHT = 0.5, 5.0  # Of recall, in the F-score.

@@ -41,7 +41,7 @@ def _map50(network: Network, part: DetectorPart, stills: Stills) -> float:
         network.run({"images": one}) for one in plain_batches(stills.val, part.input_size, DEFAULT_BATCH_SIZE)
     )
     found = [
-        decode_boxes(corners, scores, SCORING_CONFIDENCE, part.overlap)
+        decode_boxes(corners, scores, SCORING_CONFIDENCE, part.calibration)
         for outputs in batches
         for corners, scores in zip(outputs["corners"], outputs["scores"], strict=True)
     ]

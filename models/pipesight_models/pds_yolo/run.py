@@ -90,8 +90,8 @@ def pack_detector(
     model: DetectorModel, stills: Stills, recipe: DetectorRecipe
 ) -> tuple[DetectorPart, dict[str, bytes]]:
     """Calibrated and measured on the validation stills, if there are any."""
-    served = calibrated(model, stills.val, recipe.size, recipe.overlap)
-    found, truths = served.predict(stills.val, recipe.size, recipe.overlap)[0], [s.boxes for s in stills.val]
+    served = calibrated(model, stills.val, recipe.size)
+    found, truths = served.predict(stills.val, recipe.size)[0], [s.boxes for s in stills.val]
     points = box_operating_points(found, truths) if found else {}
     confidence = points[Sensitivity.NORMAL].confidence if points else recipe.confidence
     scores = score_detector(found, truths, stills.labels, confidence) if found else None
@@ -104,7 +104,7 @@ def pack_detector(
         alert_confidence=max(_MORE_LIKELY_THAN_NOT, confidence),
         sweep_confidence=max(_THREE_TO_ONE, confidence),
         operating_points=points,
-        overlap=recipe.overlap,
+        calibration=served.calibration,
         accuracy={"map50": round(scores.map50, 4), "map50_95": round(scores.map50_95, 4)} if scores else {},
         measured_on=f"{len(stills.val)} validation stills",
     )

@@ -12,11 +12,11 @@ from pipesight_models.export.graph import export_graph
 from pipesight_models.pds_yolo.model import DetectorModel
 from pipesight_models.stills.batches import plain_batches
 from pipesight_models.stills.dataset import Still
-from pipesight_services.arrays import Floats
+from pipesight_services.arrays import Array, Floats
 from pipesight_services.detector.boxes import Boxes
 from pipesight_services.detector.decode import decode_boxes
+from pipesight_services.inference.calibration import UNCALIBRATED
 
-_UNCALIBRATED = (1.0, 0.0, 0.0)
 _LEAST_TO_FIT = 0.02  # Below it lie countless boxes that nobody is shown.
 
 
@@ -28,12 +28,13 @@ def to_network_input(images: Tensor) -> Tensor:
 class ServedDetector(nn.Module):
     """uint8 pictures in; candidate corners, as fractions, and scores out.
 
-    `calibration` weighs a box's logit and the whole picture's, and adds a bias.
+    `picture_weight` is the whole picture's say in each score. `calibration` applies to the decoded boxes.
     """
 
-    def __init__(self, model: DetectorModel, calibration: Sequence[float] = _UNCALIBRATED) -> None:
+    def __init__(self, model: DetectorModel, picture_weight: float = 0.0) -> None:
         super().__init__()
-        self.model, self.calibration = model, calibration
+        self.model, self.picture_weight = model, picture_weight
+        self.calibration = UNCALIBRATED
         self.eval()
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
@@ -47,20 +48,17 @@ class ServedDetector(nn.Module):
         height, width = int(images.shape[1]), int(images.shape[2])
         corners = torch.cat([centres - sides / 2, centres + sides / 2], dim=-1)
         present = (raw["present"].sigmoid() + 1e-3).log() if "present" in raw else logits[:, 0] * 0
-        of_box, of_picture, bias = self.calibration
-        scores = (of_box * logits + (of_picture * present + bias)[:, None]).sigmoid()
+        scores = (logits + self.picture_weight * present[:, None]).sigmoid()
         return corners / corners.new_tensor([width, height, width, height]), scores, present
 
     @torch.no_grad()
-    def predict(
-        self, stills: Sequence[Still], size: tuple[int, int], overlap: float
-    ) -> tuple[list[Boxes], list[Floats]]:
+    def predict(self, stills: Sequence[Still], size: tuple[int, int]) -> tuple[list[Boxes], list[Floats]]:
         device = next(self.parameters()).device
         found, presence = [], []
         for images in plain_batches(stills, size, 8):
             outputs = (part.cpu().numpy() for part in self.look(torch.from_numpy(images).to(device)))
             for corners, scores, present in zip(*outputs, strict=True):
-                found.append(decode_boxes(corners, scores, SCORING_CONFIDENCE, overlap))
+                found.append(decode_boxes(corners, scores, SCORING_CONFIDENCE, self.calibration))
                 presence.append(present)
         return found, presence
 
@@ -69,15 +67,22 @@ class ServedDetector(nn.Module):
         return export_graph(self, {"images": images}, ["corners", "scores"])
 
 
-def calibrated(
-    model: DetectorModel, stills: Sequence[Still], size: tuple[int, int], overlap: float
-) -> ServedDetector:
-    """A score becomes the chance that the box is of its class and overlaps a true one by half."""
+def calibrated(model: DetectorModel, stills: Sequence[Still], size: tuple[int, int]) -> ServedDetector:
+    """A box's confidence becomes the chance that it is of its class and overlaps a true one by half."""
+    of_box, of_picture, _ = fit_chances(*_examples(ServedDetector(model), stills, size)).tolist()
+    served = ServedDetector(model, of_picture / of_box)
+    # The picture's weight changes the votes, and so the boxes.
+    inputs, hits = _examples(served, stills, size)
+    slope, bias = fit_chances(inputs[:, :1], hits).tolist()
+    served.calibration = (slope, bias)
+    return served
+
+
+def _examples(served: ServedDetector, stills: Sequence[Still], size: tuple[int, int]) -> tuple[Floats, Array]:
+    """For each likely box, its logit and its class's presence; and whether it is right."""
     inputs, hits = [np.zeros((0, 2))], [np.zeros(0, dtype=bool)]
-    for still, found, present in zip(
-        stills, *ServedDetector(model).predict(stills, size, overlap), strict=True
-    ):
+    for still, found, present in zip(stills, *served.predict(stills, size), strict=True):
         likely = found[found.confidences >= _LEAST_TO_FIT]
         inputs.append(np.column_stack([logit(likely.confidences), present[likely.classes]]))
         hits.append(right_boxes(likely, still.boxes))
-    return ServedDetector(model, fit_chances(np.concatenate(inputs), np.concatenate(hits)).tolist())
+    return np.concatenate(inputs), np.concatenate(hits)

@@ -51,7 +51,6 @@ class DetectorRecipe:
     """Of the loss, where there are teachers."""
     average_decay: float = 0.995
     confidence: float = 0.25
-    overlap: float = 0.6
     seed: int = 0
 
     def steps(self, still_count: int) -> int:
@@ -131,7 +130,7 @@ class _Best(nn.Module):
 
 
 def validate(model: DetectorModel, stills: Stills, recipe: DetectorRecipe) -> DetectorScores:
-    found = ServedDetector(model).predict(stills.val, recipe.size, recipe.overlap)[0]
+    found = ServedDetector(model).predict(stills.val, recipe.size)[0]
     return score_detector(found, [still.boxes for still in stills.val], stills.labels, recipe.confidence)
 
 

@@ -47,8 +47,9 @@ def box_areas(corners: Floats) -> Floats:
 
 def box_iou(first: Floats, second: Floats) -> Floats:
     """Intersection over union of every pair, as (len(first), len(second))."""
-    near = np.maximum(first[:, None, :2], second[None, :, :2])
-    far = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    shared = box_areas(np.concatenate([near, far], axis=-1))
+    # NumPy is several times faster with the coordinates on the first axis than on the last.
+    rows, columns = first.T[:, :, None], np.ascontiguousarray(second.T)[:, None]
+    sides = np.maximum(np.minimum(rows[2:], columns[2:]) - np.maximum(rows[:2], columns[:2]), 0)
+    shared = sides[0] * sides[1]
     iou: Floats = shared / np.maximum(box_areas(first)[:, None] + box_areas(second) - shared, 1e-12)
     return iou

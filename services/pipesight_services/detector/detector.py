@@ -28,6 +28,6 @@ class LocalDetector:
             return []
         outputs = self._network.run({"images": np.stack([prepare(i, self._part.input_size) for i in images])})
         return [
-            decode_boxes(corners, scores, confidence, self._part.overlap)
+            decode_boxes(corners, scores, confidence, self._part.calibration)
             for corners, scores in zip(outputs["corners"], outputs["scores"], strict=True)
         ]

@@ -5,6 +5,7 @@ from typing import Annotated, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt, PositiveInt, field_validator
 
+from pipesight_services.inference.calibration import UNCALIBRATED
 from pipesight_services.inference.choices import Sensitivity
 
 FORMAT_VERSION: Final = 1
@@ -50,6 +51,8 @@ class OperatingPoint(Strict):
 
 class Thresholded(Part):
     confidence: float
+    calibration: tuple[Annotated[FiniteFloat, Field(gt=0)], FiniteFloat] = UNCALIBRATED
+    """Slope and bias on the logit of a box's or an interval's score."""
     operating_points: dict[Sensitivity, OperatingPoint] = {}
     """Empty where there was no validation data."""
 
@@ -76,7 +79,6 @@ class DetectorPart(Thresholded):
     """Which of PDS-YOLO's changes to YOLOv8n are on."""
     confidence: float = Field(gt=0, le=1)
     """The least confidence of a box that is shown, and that can name a finding."""
-    overlap: float = Field(gt=0, le=1)
     alert_confidence: float = Field(default=0.5, gt=0, le=1)
     """The least confidence at which boxes raise a live alert."""
     sweep_confidence: float = Field(default=0.75, gt=0, le=1)
@@ -108,8 +110,6 @@ class LocalizerPart(Thresholded):
     window: int = Field(ge=8, le=4096)
     """The most steps that it reads at once, which is the most that it was trained on."""
     confidence: float = Field(ge=0, le=1)
-    calibration: tuple[FiniteFloat, FiniteFloat] = (1.0, 0.0)
-    """Slope and bias on the logit of an interval's score."""
     score_thresholds: tuple[_Threshold, ...] = Field(
         default=(0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7), min_length=1
     )

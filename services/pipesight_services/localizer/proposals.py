@@ -5,6 +5,7 @@ import numpy as np
 from pipesight_services.arrays import Array, Floats
 from pipesight_services.features.rows import STEPS_PER_SECOND
 from pipesight_services.inference.backend import Network
+from pipesight_services.inference.calibration import calibrated
 from pipesight_services.inference.manifest import LocalizerPart
 from pipesight_services.localizer.spans import runs, soft_nms
 from pipesight_services.localizer.windows import Scored
@@ -72,13 +73,6 @@ def rank_intervals(scored: Scored, refiner: Network | None, part: LocalizerPart)
     confidences = (contrasts.clip(0, 1) + outputs["completeness"][0]) / 2
     # On a tie the earlier row wins, so a refined interval comes before its original.
     return _ranked(np.vstack([refined, spans]), np.tile(confidences, 2), part)
-
-
-def calibrated(scores: Floats, slope: float, bias: float) -> Floats:
-    """A line on the logit, written so that a slope of 1 and a bias of 0 change nothing."""
-    scores = scores.clip(0, 1)
-    chances: Floats = scores**slope / (scores**slope + np.exp(-bias) * (1 - scores) ** slope)
-    return chances
 
 
 def _ranked(spans: Array, scores: Floats, part: LocalizerPart) -> tuple[Array, Floats]:
