@@ -169,3 +169,12 @@ def test_every_row_of_a_real_pacp_table_is_accounted_for(real_data):
     assert Counter(one.code for one in entries) == Counter(r["PACP_Code"] for r in defects if r["Counter"])
     assert len(log.problems) == sum(not row["Counter"] for row in defects) > 0
     assert sorted(one.until - one.time for one in entries if one.until > one.time) == [106, 272, 332]
+
+
+def test_the_summary_counts_a_code_once_in_any_letter_case(tmp_path):
+    path, said = tmp_path / "log.csv", []
+    codes = ["cc", "CC", "CC", "RFJ", "MWL", "mwl"]
+    path.write_text("video,time,code\n" + "".join(f"H_12,{9 * i},{code}\n" for i, code in enumerate(codes)))
+    read_log(LogSource(path), VIDEOS, said.append)
+
+    assert said == [f"{path}: 4 defects in 1 videos (CC 3, RFJ 1)", f"{path}: 2 rows are not defects (MWL 2)"]

@@ -158,4 +158,9 @@ def read_log(source: LogSource, videos: Sequence[Path], report: Callable[[str], 
 
 
 def _listed(codes: Counter[str]) -> str:
-    return f" ({', '.join(f'{code} {count}' for code, count in codes.most_common())})" if codes else ""
+    """Each code in its usual letter case."""
+    usual: dict[str, str] = {}
+    totals: Counter[str] = Counter()
+    for code, count in codes.most_common():
+        totals[usual.setdefault(code.casefold(), code)] += count
+    return f" ({', '.join(f'{code} {count}' for code, count in totals.most_common())})" if codes else ""
