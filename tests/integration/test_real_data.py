@@ -59,7 +59,10 @@ def test_the_clay_run(pipeline, real_data, tmp_path, alter):
 
 def test_the_served_detector_scores_what_its_manifest_says(real_data):
     scores = run_json("evaluate", "detector", real_data / "defects")
-    assert scores["map50"] == pytest.approx(Bundle.open().detector.accuracy["map50"], abs=0.01)
+    recorded = Bundle.open().detector.accuracy["map50"]
+    assert recorded >= 0.6
+    assert scores["map50"] == pytest.approx(recorded, abs=0.01)
+    assert scores["sound_flagged"] <= 0.05
     assert scores["calibration_error"] < 0.1
 
 

@@ -18,6 +18,7 @@ from pipesight_services.detector.decode import decode_boxes
 from pipesight_services.inference.calibration import UNCALIBRATED
 
 _LEAST_TO_FIT = 0.02  # Below it lie countless boxes that nobody is shown.
+_MOST_REPEATS = 10
 
 
 def to_network_input(images: Tensor) -> Tensor:
@@ -69,7 +70,8 @@ class ServedDetector(nn.Module):
 
 def calibrated(model: DetectorModel, stills: Sequence[Still], size: tuple[int, int]) -> ServedDetector:
     """A box's confidence becomes the chance that it is of its class and overlaps a true one by half."""
-    of_box, of_picture, _ = fit_chances(*_examples(ServedDetector(model), stills, size)).tolist()
+    alone = _examples(ServedDetector(model), stills, size, sound_repeats(stills))
+    of_box, of_picture, _ = fit_chances(*alone).tolist()
     served = ServedDetector(model, of_picture / of_box)
     # The picture's weight changes the votes, and so the boxes.
     inputs, hits = _examples(served, stills, size)
@@ -78,11 +80,20 @@ def calibrated(model: DetectorModel, stills: Sequence[Still], size: tuple[int, i
     return served
 
 
-def _examples(served: ServedDetector, stills: Sequence[Still], size: tuple[int, int]) -> tuple[Floats, Array]:
+def sound_repeats(stills: Sequence[Still]) -> int:
+    """How often each sound still must count to weigh as much as the others. Most of a video is sound pipe."""
+    sound = sum(not len(still.boxes) for still in stills)
+    return int(np.clip((len(stills) - sound) // max(sound, 1), 1, _MOST_REPEATS))
+
+
+def _examples(
+    served: ServedDetector, stills: Sequence[Still], size: tuple[int, int], repeats: int = 1
+) -> tuple[Floats, Array]:
     """For each likely box, its logit and its class's presence; and whether it is right."""
     inputs, hits = [np.zeros((0, 2))], [np.zeros(0, dtype=bool)]
     for still, found, present in zip(stills, *served.predict(stills, size), strict=True):
         likely = found[found.confidences >= _LEAST_TO_FIT]
-        inputs.append(np.column_stack([logit(likely.confidences), present[likely.classes]]))
-        hits.append(right_boxes(likely, still.boxes))
+        times = 1 if len(still.boxes) else repeats
+        inputs += [np.column_stack([logit(likely.confidences), present[likely.classes]])] * times
+        hits += [right_boxes(likely, still.boxes)] * times
     return np.concatenate(inputs), np.concatenate(hits)
