@@ -82,6 +82,10 @@ def test_the_least_confidence_applies_after_calibration():
     assert decode(candidates, 0.4, (1.0, np.log(3))).confidences == pytest.approx([0.5])
 
 
+def test_a_confidence_of_zero_gives_even_the_faintest_box():
+    assert decode([(LEFT, 1e-5)], confidence=0.0).confidences == pytest.approx([2e-6])
+
+
 def test_a_network_that_sees_defects_everywhere_gives_a_bounded_list():
     corners, scores = scattered(np.random.default_rng(0), 8400, 8, (0.01, 0.05))
 

@@ -17,7 +17,8 @@ from pipesight_services.inference.calibration import UNCALIBRATED, Calibration, 
 
 MAX_BOXES = 300
 _MOST_VOTERS = 300
-_LEAST_VOTE = 0.001
+_LEAST_VOTE, _SHARE_OF_BEST_VOTE = 0.001, 0.1
+"""A vote counts if it passes either, so that even a faint class has a best box."""
 _VOTES_COUNTED = 5
 """Training teaches ten candidates each defect, but a small defect covers fewer."""
 _AVERAGED_OVERLAP = 0.65
@@ -52,7 +53,8 @@ def decode_boxes(
 
 def _choices(corners: Floats, scores: Floats, kind: int, calibration: Calibration) -> Iterator[_Choice]:
     """One class's boxes, best first. Each spends the votes that agree with it."""
-    voters = np.flatnonzero(scores >= _LEAST_VOTE)
+    least = min(_LEAST_VOTE, _SHARE_OF_BEST_VOTE * float(scores.max()))
+    voters = np.flatnonzero(scores > least)
     voters = voters[np.argsort(-scores[voters], kind="stable")[:_MOST_VOTERS]]
     corners, votes = corners[voters], scores[voters]
     near = (box_iou(corners, corners) >= _AVERAGED_OVERLAP) * votes + np.float32(1e-12)
@@ -61,14 +63,14 @@ def _choices(corners: Floats, scores: Floats, kind: int, calibration: Calibratio
         (box_iou(proposals, corners) - _NO_AGREEMENT) / (_FULL_AGREEMENT - _NO_AGREEMENT), 0, 1
     )
     support = _support(agreement * votes)
-    while support.max(initial=0) >= _LEAST_VOTE:
+    while support.max(initial=0) > least:
         best = support.argmax()
         yield _Choice(proposals[best], np.float32(calibrated(support[best], *calibration)), kind)
         spent = agreement[best]
         votes = votes * (1 - spent)
         support[best] = 0
         support[box_iou(proposals[best, None], proposals)[0] > _SAME_BOX] = 0
-        weakened = (support >= _LEAST_VOTE) & (agreement @ spent > 0)
+        weakened = (support > least) & (agreement @ spent > 0)
         support[weakened] = _support(agreement[weakened] * votes)
 
 
